@@ -30,7 +30,7 @@ def test_equals_llreval(decimals, costs):
     expected = scoreslabels_2_eer_cllr_mincllr(scores, labels)
     assert (ours.eer, ours.cllr, ours.min_cllr) == pytest.approx(expected, abs=1e-6)
     error = ROCCH(PAV(scores, labels)).Bayes_error_rate(-costs.threshold)
-    unit = min(costs.effective_prior, 1 - costs.effective_prior)
+    unit = 1 / (1 + np.exp(abs(costs.threshold)))
     assert ours.min_dcf == pytest.approx(error / unit)
 
 

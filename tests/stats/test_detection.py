@@ -8,11 +8,10 @@ from earwitness.stats.detection import Costs
 
 def test_defaults_are_nist_2006():
     assert Costs().threshold == pytest.approx(math.log(9.9))
-    assert Costs().effective_prior == pytest.approx(0.1 / 1.09)
 
 
 def test_equal_costs_leave_the_prior_alone():
-    assert Costs(0.05, 3, 3).effective_prior == pytest.approx(0.05)
+    assert Costs(0.05, 3, 3).threshold == pytest.approx(math.log(19))
     assert Costs(0.5, 1, 1).threshold == 0
 
 

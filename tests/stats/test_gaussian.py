@@ -12,7 +12,7 @@ from earwitness.stats.adaptation import (
 )
 from earwitness.stats.eigenchannels import Eigenchannels, principal_directions
 from earwitness.stats.em import MixtureSettings, estimate, split, train_mixture
-from earwitness.stats.gaussian import Mixture
+from earwitness.stats.gaussian import BEAM, Mixture
 
 
 def make(groups=1, size=12, dimensions=7, count=9000, shift=0.0):
@@ -32,14 +32,17 @@ def densities(mixture, frames, groups, means=None):
     return np.where(own, logs + np.log(mixture.weights), -np.inf)
 
 
-@pytest.mark.parametrize(("groups", "shift"), [(1, 0), (5, 0), (1, 1000)])
-def test_statistics_equal_the_plain_formula(groups, shift):
-    mixture, frames, labels = make(groups, shift=shift)
+@pytest.mark.parametrize(
+    ("groups", "size", "shift"), [(1, 12, 0), (5, 12, 0), (1, 12, 1000), (1, 70, 0)]
+)
+def test_statistics_equal_the_plain_formula(groups, size, shift):
+    mixture, frames, labels = make(groups, size, shift=shift)
     weights = np.random.default_rng(1).random(len(frames))
     logs = densities(mixture, frames, labels)
+    logs[logs < logs.max(axis=1, keepdims=True) - BEAM] = -np.inf
     shares, error = softmax(logs, axis=1) * weights[:, None], frames[:, None] - mixture.means
     found = mixture.statistics(frames, labels, weights=weights)
-    np.testing.assert_allclose(found.counts, shares.sum(axis=0), rtol=1e-3)
+    np.testing.assert_allclose(found.counts, shares.sum(axis=0), rtol=1e-4)
     np.testing.assert_allclose(found.sums, np.einsum("tc,tcd->cd", shares, error), atol=0.2)
     np.testing.assert_allclose(found.squares, np.einsum("tc,tcd->cd", shares, error**2), rtol=5e-3)
     assert found.log_likelihood == pytest.approx(weights @ logsumexp(logs, axis=1), rel=1e-5)
@@ -72,12 +75,13 @@ def test_one_em_pass_equals_that_of_scikit_learn():
         precisions_init=1 / mixture.variances,
     ).fit(frames.astype(float))
     ours = estimate(mixture, mixture.statistics(frames), np.zeros(7))
-    np.testing.assert_allclose(ours.weights, theirs.weights_, rtol=1e-3)
-    np.testing.assert_allclose(ours.means, theirs.means_, atol=2e-3)
-    np.testing.assert_allclose(ours.variances, theirs.covariances_, rtol=3e-3)
+    # What the beam leaves out is the whole difference.
+    np.testing.assert_allclose(ours.weights, theirs.weights_, rtol=2e-3)
+    np.testing.assert_allclose(ours.means, theirs.means_, atol=5e-3)
+    np.testing.assert_allclose(ours.variances, theirs.covariances_, rtol=1e-2)
 
 
-@pytest.mark.parametrize(("groups", "size"), [(1, 12), (1, 200), (1, 512), (3, 12), (3, 4)])
+@pytest.mark.parametrize(("groups", "size"), [(1, 1), (1, 65), (1, 200), (1, 512), (3, 12), (3, 4)])
 def test_top_components_are_the_best_in_order(groups, size):
     mixture, frames, labels = make(groups, size, count=600)
     logs = densities(mixture, frames, labels)

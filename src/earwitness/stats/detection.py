@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from earwitness.base.errors import EarwitnessError
 
-# Beyond odds of about 10^13 to one, float64 can hardly tell the effective prior from 1.
+# Beyond odds of about 10^13 to one, float64 can hardly tell a probability from 1.
 _LARGEST_THRESHOLD = 30.0
 
 
@@ -42,8 +42,3 @@ class Costs:
         """The natural-log likelihood ratio from which accepting has the lower expected cost."""
         against = math.log(self.false_accept) + math.log1p(-self.prior)
         return against - (math.log(self.miss) + math.log(self.prior))
-
-    @property
-    def effective_prior(self) -> float:
-        """The prior that would lead to the same decisions if both errors cost the same."""
-        return 1 / (1 + math.exp(self.threshold))

@@ -11,19 +11,21 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from earwitness.base.jit import kernel
 from earwitness.base.stored import Additive, Stored
 from earwitness.base.types import Floats, Ints
 
-BEAM = 9.0
-"""A Gaussian this many nats below a frame's best (about 1 in 8,000) gets no share of it."""
+BEAM = 7.0
+"""A Gaussian this many nats below a frame's best (about 1 in 1,100) gets no share of it."""
 
 UNUSED = -1e30
 """Log density of a component of weight zero."""
 
 _BLOCK_CELLS = 1 << 18  # densities computed at once
 _FLUSH = 8192  # frames added in float32 before their sums move to float64
+_GATHER = 0x0102040810204080  # multiplies eight bytes of 0 or 1 into the bits of the top byte
 
 
 class Statistics(Additive):
@@ -193,45 +195,81 @@ def _accumulate(
 ) -> float:
     """Add each frame to its few likely components, in place of a second matrix product."""
     size, log_likelihood = densities.shape[1], 0.0
-    kept, shares = np.empty(size + 1, np.uint32), np.empty(size, np.float32)
+    kept, shares = np.empty(size, np.uint32), np.empty(size, np.float32)
+    flags = np.zeros(-(-size // 64) * 64, np.uint8)
+    words = flags.view(np.uint64)
     for t in range(len(densities)):
-        row, frame, least = densities[t], expanded[t], best[t] - np.float32(BEAM)
-        count = np.uint64(0)
+        least, total = best[t] - np.float32(BEAM), np.float32(0)
         for c in range(size):
-            kept[count] = c
-            count += np.uint64(row[c] >= least)
-        total = np.float32(0)
+            flags[c] = densities[t, c] >= least
+        count = _positions(words, kept)
         for i in range(count):
-            shares[i] = math.exp(row[kept[i]] - best[t])
+            shares[i] = math.exp(densities[t, kept[i]] - best[t])
             total += shares[i]
         log_likelihood += weights[t] * (best[t] + math.log(total))
-        scale, group = weights[t] / total, out[first[t] :]
+        scale, group = weights[t] / total, np.uint64(first[t])
         for i in range(count):
-            share, sums = shares[i] * scale, group[kept[i]]
-            for d in range(len(sums)):
-                sums[d] += share * frame[d]
+            share, component = shares[i] * scale, group + kept[i]
+            for d in range(out.shape[1]):
+                out[component, d] += share * expanded[t, d]
     return log_likelihood
 
 
 @kernel
+def _positions(words: Ints, out: Ints) -> int:
+    """Write which bytes of the words are 1 rather than 0, 64 at a look, and return how many."""
+    count = 0
+    for block in range(len(words) // 8):
+        bits = np.uint64(0)
+        for i in range(8):
+            bits |= words[8 * block + i] * np.uint64(_GATHER) >> np.uint64(56) << np.uint64(8 * i)
+        while bits:
+            out[count] = 64 * block + trailing_zeros(bits)
+            bits &= bits - np.uint64(1)
+            count += 1
+    return count
+
+
+@kernel
 def _select(densities: Floats, first: Ints, components: Ints, values: Floats) -> None:
-    last = components.shape[1] - 1
+    """A knock-out in three rounds of four. For each place, the winner's matches are replayed."""
+    finalists = -(-densities.shape[1] // 64)
+    leaves = np.full(64 * finalists, -np.inf, np.float32)
+    low, middle, top = leaves[::4].copy(), leaves[::16].copy(), leaves[::64].copy()
     for t in range(len(densities)):
-        row, chosen, scores = densities[t], components[t], values[t]
-        # Neighbouring frames are alike, so the last frame's choice sets a bar that few pass.
-        bar = np.float32(-np.inf)
-        if t > 0 and first[t] == first[t - 1]:
-            bar = np.float32(np.inf)
-            for i in range(last + 1):
-                bar = min(bar, row[components[t - 1, i] - first[t]])
-        for i in range(last + 1):
-            chosen[i], scores[i] = first[t] + i, -np.inf
-        for c in range(len(row)):
-            value = row[c]
-            if value >= bar and value > scores[last]:
-                i = last
-                while i > 0 and scores[i - 1] < value:
-                    chosen[i], scores[i] = chosen[i - 1], scores[i - 1]
-                    i -= 1
-                chosen[i], scores[i] = first[t] + c, value
-                bar = max(bar, scores[last])
+        for c in range(densities.shape[1]):
+            leaves[c] = densities[t, c]
+        for i in range(len(low)):
+            low[i] = _match(leaves, i)
+        for i in range(len(middle)):
+            middle[i] = _match(low, i)
+        for i in range(len(top)):
+            top[i] = _match(middle, i)
+        for place in range(components.shape[1]):
+            i, best = 0, top[0]
+            for other in range(1, finalists):
+                i, best = (other, top[other]) if top[other] > best else (i, best)
+            j = _winner(middle, i, best)
+            k = _winner(low, j, best)
+            c = _winner(leaves, k, best)
+            components[t, place], values[t, place], leaves[c] = first[t] + c, best, -np.inf
+            low[k] = _match(leaves, k)
+            middle[j] = _match(low, j)
+            top[i] = _match(middle, i)
+
+
+@kernel
+def _match(players: Floats, index: int) -> np.float32:
+    """The best of four that lie a quarter of the array apart, so that many matches vectorise."""
+    i, step = np.uint64(index), np.uint64(len(players) >> 2)
+    j = i + step + step
+    best: np.float32 = max(max(players[i], players[i + step]), max(players[j], players[j + step]))
+    return best
+
+
+@kernel
+def _winner(players: Floats, index: int, best: np.float32) -> int:
+    """The first of a match's four that has its best value."""
+    i, step = np.uint64(index), np.uint64(len(players) >> 2)
+    a, b, c = players[i] < best, players[i + step] < best, players[i + step + step] < best
+    return int(index + (len(players) >> 2) * (a + (a & b) + (a & b & c)))

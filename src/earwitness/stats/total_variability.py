@@ -10,7 +10,7 @@ import numpy as np
 from earwitness.base.stored import Additive, Stored
 from earwitness.base.types import Floats, Ints
 
-_BATCH = 64  # recordings whose (rank, rank) covariances are held at once
+_BATCH = 16  # recordings whose (rank, rank) covariances are held at once
 
 
 class FactorStatistics(Additive):
@@ -49,7 +49,7 @@ class TotalVariability(Stored):
         vectors = sums @ self.matrix.T
         squares = np.empty((len(sums), len(upper)), np.float32)
         for rows in _batches(len(sums)):
-            covariances = np.linalg.inv(self._precisions(counts[rows]))
+            covariances = _invert(self._precisions(counts[rows]))
             vectors[rows] = (covariances @ vectors[rows, :, None])[..., 0]
             covariances += vectors[rows, :, None] * vectors[rows, None]
             squares[rows] = covariances.reshape(len(covariances), -1).take(upper, axis=1)
@@ -84,6 +84,18 @@ class TotalVariability(Stored):
         square = np.empty((rank, rank), np.intp)
         square[rows, columns] = square[columns, rows] = np.arange(len(rows))
         return rows * rank + columns, square
+
+
+def _invert(matrices: Floats) -> Floats:
+    """Invert positive definite matrices by Schur complements, so that most work is products."""
+    half = matrices.shape[1] // 2
+    if half < 16:
+        return np.linalg.inv(matrices)
+    first, cross = _invert(matrices[:, :half, :half]), matrices[:, :half, half:]
+    solved = first @ cross
+    second = _invert(matrices[:, half:, half:] - cross.mT @ solved)
+    corner = -solved @ second
+    return np.block([[first - corner @ solved.mT, corner], [corner.mT, second]])
 
 
 def _batches(count: int) -> list[slice]:
