@@ -81,15 +81,20 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _connect(scheduler: str) -> Any:
+@contextmanager
+def _connect(scheduler: str) -> Iterator[Any]:
     try:
+        from dask import config
         from distributed import Client
     except ImportError as error:
         raise EarwitnessError("a scheduler needs Earwitness's `cluster` extra") from error
     try:
-        return Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise EarwitnessError(f"{scheduler}: no Dask scheduler answers there") from error
+    # Dask takes a model of tens of megabytes for data sent by mistake.
+    with client, config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+        yield client
 
 
 def _call(modules: list[str], function: Callable[[T], R], task: Callable[[], T]) -> R:
