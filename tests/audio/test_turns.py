@@ -78,6 +78,11 @@ def test_rttm_as_people_save_it(saved):
     assert read_turns(path, "Zoë") == read_turns(path, None, recording="renamed") == ((1, 2),)
 
 
+def test_rttm_joined_from_files_that_each_began_with_a_byte_order_mark(saved):
+    path = saved(rttm((1, 2, "a")) + "\ufeff" + rttm((3, 4, "a")), "utf-8-sig")
+    assert read_turns(path, "a") == ((1, 2), (3, 4))
+
+
 def test_rttm_of_several_recordings(saved):
     path = saved(rttm((1, 2, "a")) + rttm((3, 4, "a"), recording="talk.1"))
     assert read_turns(path, "a", recording="talk.1") == ((3, 4),)

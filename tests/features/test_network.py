@@ -121,7 +121,7 @@ def test_refuses_what_is_no_network(tmp_path):
 
 def test_names_the_missing_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(ModelError, match=r"earwitness\[neural\]"):
+    with pytest.raises(ModelError, match="`neural` extra"):
         open_network(save(tmp_path / "net.onnx"))
 
 

@@ -34,12 +34,20 @@ def test_scatter_is_the_weighted_sum_of_products_and_adds():
     np.testing.assert_allclose((first + second).sums[[2, 0]], expected)
 
 
+def objective(hlda, matrix):
+    """The log-likelihood of a vector, less a constant."""
+    kept, dropped = matrix[: hlda.kept], matrix[hlda.kept :]
+    useful = hlda.weights @ np.log(np.sum(kept @ hlda.within * kept, axis=2)).sum(axis=1)
+    nuisance = np.log(np.sum(dropped @ hlda.total * dropped, axis=1)).sum()
+    return np.linalg.slogdet(matrix)[1] - (useful + nuisance) / 2
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kept", [1, 3, 5])
 def test_the_objective_never_falls(seed, kept):
     vectors, owners, _ = planted(seed, 300)
     hlda = Hlda(scatter(vectors, owners, 8), kept)
-    values = [hlda.objective(matrix) for matrix in islice(hlda.sweeps(), 30)]
+    values = [objective(hlda, matrix) for matrix in islice(hlda.sweeps(), 30)]
     assert np.diff(values).min() > -1e-10
     assert values[-1] > values[0]
 

@@ -83,7 +83,7 @@ def _rttm_turns(path: Path, data: bytes, recording: str | None) -> Turns:
     recordings: dict[str, Turns] = defaultdict(lambda: defaultdict(list))
     for number, line in enumerate(lines, 1):
         fields = line.split()
-        if not fields or fields[0].upper() != "SPEAKER":
+        if not fields or "SPEAKER" not in fields[0].upper() or fields[0][0] in ";#":
             continue
         try:
             start, duration, speaker = float(fields[3]), float(fields[4]), fields[7]

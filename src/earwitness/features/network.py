@@ -36,7 +36,7 @@ FrontEnd: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
 
 # Exports without sherpa-onnx's metadata are known by what their toolkit calls the input.
 _FRAMEWORK_OF_INPUT = {"feats": "wespeaker", "feature": "3d-speaker"}
-_MISSING_EXTRA = "neural networks need the extra: pip install 'earwitness[neural]'"
+_MISSING_EXTRA = "a network needs Earwitness's `neural` extra"
 # Strided layers leave too few frames of anything shorter to pool a deviation over.
 _FEWEST_SAMPLES = RATE // 2
 _OPENING = threading.Lock()

@@ -48,18 +48,11 @@ class Hlda:
         self.pooled = _centred(sums).sum(axis=0) / counts.sum() + ridge
         self.within = (_centred(sums) + dimensions * self.pooled) / (counts + dimensions)
 
-    def objective(self, matrix: Floats) -> float:
-        """The log-likelihood of a vector, less a constant.
-
-        ln|det A| − ½ Σ_c w_c Σ_kept ln(a W_c aᵀ) − ½ Σ_dropped ln(a Σ aᵀ)
-        """
-        kept, dropped = matrix[: self.kept], matrix[self.kept :]
-        useful = self.weights @ np.log(np.sum(kept @ self.within * kept, axis=2)).sum(axis=1)
-        nuisance = np.log(np.sum(dropped @ self.total * dropped, axis=1)).sum()
-        return float(np.linalg.slogdet(matrix)[1] - (useful + nuisance) / 2)
-
     def sweeps(self) -> Iterator[Floats]:
-        """LDA's matrix, then the matrix after each round of Gales's (1999) row updates."""
+        """LDA's matrix, then the matrix after each round of Gales's (1999) row updates.
+
+        Each raises ln|det A| − ½ Σ_c w_c Σ_kept ln(a W_c aᵀ) − ½ Σ_dropped ln(a Σ aᵀ).
+        """
         whitening = np.linalg.inv(np.linalg.cholesky(self.pooled))
         matrix = np.linalg.eigh(whitening @ self.total @ whitening.T)[1].T[::-1] @ whitening
         while True:

@@ -6,20 +6,15 @@ from earwitness.base.dataset import Dataset, Recipe
 from earwitness.features.analysis import Analysis
 from earwitness.stats.em import MixtureSettings
 from earwitness.systems.likelihood import LikelihoodSystem
-from earwitness.systems.streams import Background, Stream, Vectors
+from earwitness.systems.streams import Background, UnitStream, Vectors
 from earwitness.systems.system import SystemSettings
 from earwitness.units.segmentation import Segmenter
 
 
-class Durations(Stream):
+class Durations(UnitStream):
     """One vector a unit, in the unit's class: its frames, or those of each of its states."""
 
-    segmenter: Segmenter
     states: bool
-
-    @property
-    def classes(self) -> int:
-        return len(self.segmenter.names)
 
     def compute(self, analysis: Analysis) -> Vectors:
         units = analysis[self.segmenter]

@@ -18,22 +18,17 @@ from earwitness.stats.em import MixtureSettings
 from earwitness.systems.combiner import Combiner
 from earwitness.systems.combiner_trials import CombinerTrials, combiner_trials
 from earwitness.systems.likelihood import LikelihoodScorer, LikelihoodSystem, Observed
-from earwitness.systems.streams import Background, Stream, Vectors
+from earwitness.systems.streams import Background, UnitStream, Vectors
 from earwitness.systems.system import Scorer, System, SystemSettings
 from earwitness.units.segmentation import Segmenter
 
 _TOP = 3  # Gaussians of its class that score a frame
 
 
-class UnitFrames(Stream):
+class UnitFrames(UnitStream):
     """A front end's frames, each in the class of the unit that it lies in. Pauses are left out."""
 
-    segmenter: Segmenter
     front_end: FrontEnd
-
-    @property
-    def classes(self) -> int:
-        return len(self.segmenter.names)
 
     def compute(self, analysis: Analysis) -> Vectors:
         frames = analysis[self.front_end]

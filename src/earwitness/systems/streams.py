@@ -12,6 +12,7 @@ from earwitness.features.analysis import Analysis, Step
 from earwitness.features.cepstra import FrontEnd
 from earwitness.stats.em import MixtureSettings, train_mixture
 from earwitness.stats.gaussian import Mixture
+from earwitness.units.segmentation import Segmenter
 
 
 class Vectors(Stored):
@@ -28,6 +29,16 @@ class Stream(Step[Vectors]):
     def classes(self) -> int:
         """How many classes the vectors fall in. Each gets a mixture of its own."""
         return 1
+
+
+class UnitStream(Stream):
+    """A stream whose classes are a segmenter's units."""
+
+    segmenter: Segmenter
+
+    @property
+    def classes(self) -> int:
+        return len(self.segmenter.names)
 
 
 class SpeechFrames(Stream):

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import TypeAlias
 
 from earwitness.base.errors import FormatError
 from earwitness.base.types import PathLike
+from earwitness.corpus.lines import read_lines
 from earwitness.units.phoneset import without_stress
 
 Lexicon: TypeAlias = dict[str, tuple[tuple[str, ...], ...]]
@@ -27,13 +27,7 @@ def words(text: str) -> list[str]:
 
 def read_lexicon(path: PathLike) -> Lexicon:
     """Read `word phone...` lines, in CMUdict's form or Kaldi's."""
-    try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
-    except UnicodeDecodeError as error:
-        raise FormatError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
-    return _parse(lines, str(path))
+    return _parse((line for _, line in read_lines(path)), str(path))
 
 
 @cache
