@@ -24,7 +24,7 @@ from earwitness.features.cepstra import PAPER_LFCC
 from earwitness.fusion.fusion import cross_validate, train_fusion
 from earwitness.systems.aligned import Alignment
 from earwitness.systems.catalogue import default_systems
-from earwitness.systems.streams import SpeechFrames, Stream
+from earwitness.systems.streams import Background, SpeechFrames, Stream
 from earwitness.systems.supervector import SupervectorSettings
 from earwitness.training.train import read_corpora, train_in
 
@@ -44,19 +44,24 @@ def early_steps() -> dict[str, SupervectorSettings]:
     """The forms that the `gmm` system takes on the way, all without augmentation."""
     best = default_systems("telephone")["gmm"]
     assert isinstance(best, SupervectorSettings)
-    guide = best.alignment.guide
-    mfcc = replace(guide.stream, count=24, spans=((2, 25, 0),))
+    guide, detail = best.alignment.guide, best.alignment.stream
+    bare = replace(detail.filters, mask=0.0)
+    mfcc = replace(guide.stream, filters=bare, count=24, spans=((2, 25, 0),))
+    coarse = replace(guide, stream=replace(guide.stream, filters=bare))
 
-    def on(stream: Stream) -> SupervectorSettings:
-        return replace(best, alignment=Alignment(replace(guide, stream=stream), stream, 1.0))
+    def on(stream: Stream, by: Background | None = None) -> SupervectorSettings:
+        alignment = Alignment(by or replace(guide, stream=stream), stream, 0.6 if by else 1.0)
+        return replace(best, alignment=alignment, broad=0)
 
     return {
         "LFCC supervectors, eigenchannels, AS-norm": on(SpeechFrames(PAPER_LFCC)),
-        "+ 24 MFCC, 100–3800 Hz": on(mfcc),
-        "+ aligned by coarse cepstra": replace(
-            best, alignment=replace(best.alignment, stream=mfcc)
+        "+ 24 MFCC, 100–3800 Hz, with soft frames": on(mfcc),
+        "+ aligned by coarse cepstra": on(mfcc, coarse),
+        "+ slopes and curvatures over 100 ms": on(
+            replace(detail, filters=bare, pitch=False), coarse
         ),
-        "+ slopes and curvatures over 100 ms": best,
+        "+ a floor under each filter": on(replace(detail, pitch=False), guide),
+        "+ pitch": best,
     }
 
 

@@ -22,13 +22,13 @@ from earwitness.training.branch import train_branch, with_speech
 from earwitness.training.development import develop
 from earwitness.training.pieces import decode_corpora
 from earwitness.training.protocol import make_protocol
-from earwitness.training.takes import cut_takes, original_takes
+from earwitness.training.takes import cut_takes, long_takes, original_takes
 
 # The background models hear LibriSpeech alone. Leaving another corpus out then changes only the
 # scorers and the fusion, so the check reuses every summary and yet has never heard that corpus.
 SETTINGS = Settings(
     units=("alisp", "phones"),
-    augmentation=Augmentation(channels=1, speeds=(0.9, 1.1)),
+    augmentation=Augmentation(channels=2, speeds=(0.9, 1.1), speed_channel=True),
     tests_each=6,
     background_corpora=1,
 )
@@ -49,7 +49,8 @@ def leave_out(space: Workspace, corpora: Sequence[Corpus]) -> None:
         branch, _ = train_branch(
             space, "full", heard, replace(SETTINGS, folds=2), None, "the other corpora"
         )
-        usable = with_speech(space, {}, "full", unheard + cut_takes(unheard))
+        tested = unheard + cut_takes(unheard) + long_takes(unheard, Augmentation())
+        usable = with_speech(space, {}, "full", tested)
         protocol = make_protocol(usable, corpus.name, folds=2)
         trials = develop(lambda _, branch=branch: branch, "full", protocol, space.workers)
         same = branch.fusions[0].llr(trials.evidence) >= Costs().threshold

@@ -114,19 +114,19 @@ def score_in(
     tasks = ((trials.model_index[block], trials.test_index[block]) for block in blocks)
     llr, conditions = np.full(len(trials), np.nan), np.full((len(trials), len(CONDITIONS)), np.nan)
     columns = {name: llr.copy() for branch in model.branches.values() for name in branch.systems}
-    cues: dict[str, Floats] = {}
+    found = Evidence(columns, conditions)
     results = track(space.workers.map(compare, tasks), "Scoring trials", len(blocks))
     for comparisons, block in zip(results, blocks, strict=True):
         for comparison in comparisons:
-            rows = block[comparison.trials]
-            llr[rows], conditions[rows] = comparison.llr, comparison.evidence.conditions
-            for name, scores in comparison.evidence.scores.items():
-                columns[name][rows] = scores
-            for name, table in comparison.evidence.cues.items() if with_cues else ():
-                if name not in cues:
-                    cues[name] = np.full((len(trials), table.shape[1]), np.nan, np.float32)
-                cues[name][rows] = table
-    return Scored(llr, Evidence(columns, conditions, cues))
+            rows, part = block[comparison.trials], comparison.evidence
+            llr[rows], conditions[rows] = comparison.llr, part.conditions
+            extra = [(found.cues, part.cues), (found.likeness, part.likeness)] if with_cues else []
+            for whole, tables in (columns, part.scores), *extra:
+                for name, table in tables.items():
+                    if name not in whole:
+                        whole[name] = np.full((len(trials), table.shape[1]), np.nan, np.float32)
+                    whole[name][rows] = table
+    return Scored(llr, found)
 
 
 def _analyse_all(

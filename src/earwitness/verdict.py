@@ -16,7 +16,7 @@ from earwitness.wording import statement
 
 Decision: TypeAlias = Literal["same", "different", "inconclusive"]
 
-_DIFFERENT = -math.log(10)
+_DIFFERENT, _NOTABLE = -math.log(10), math.log(1.5)
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Verdict:
         threshold: The `llr` from which the decision is *same*.
         systems: Each system's own score.
         contributions: How much each system moved the ratio, as a natural logarithm.
+        guarded: Whether the ratio was lowered because a shared setting could explain part of it.
         bounded: Whether the ratio was cut back to what the calibration data can support.
         quality: Of the enrolled side and of the tested one.
     """
@@ -37,6 +38,7 @@ class Verdict:
     threshold: float
     systems: dict[str, float]
     contributions: dict[str, float]
+    guarded: bool
     bounded: bool
     band: Band
     quality: tuple[Quality, Quality]
@@ -76,6 +78,7 @@ def judge(
         threshold,
         {name: float(scores[0]) for name, scores in evidence.scores.items()},
         {name: float(shares[0]) for name, shares in fusion.contributions(evidence).items()},
+        bool(llr < min(fusion.unguarded(evidence)[0], fusion.bounds[1]) - _NOTABLE),
         llr in fusion.bounds and llr != 0,
         found.band,
         (speaker.quality[speaker.band], probe.quality[probe.band]),

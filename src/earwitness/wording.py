@@ -15,6 +15,10 @@ _SYSTEMS = {
     "lm": "order of speech units",
 }
 
+GUARDED = (
+    "The ratio was lowered, as two people can sound somewhat alike in one room or with one text."
+)
+
 
 def ratio_text(llr: float) -> str:
     """A likelihood ratio to two significant figures, which is all that it can bear."""

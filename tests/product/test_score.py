@@ -82,5 +82,5 @@ def test_calibration_adapts_a_model_to_new_recordings(run, model_file, tmp_path)
     before, after = earwitness.load(model_file), earwitness.load(output)
     assert after.card["calibrated_on"]["telephone"][0]["name"] == "calls"
     assert after.branches["full"].key == before.branches["full"].key
-    cohorts = [len(m.branches["telephone"].scorers["gmm"].cohort.levels) for m in (before, after)]
+    cohorts = [len(m.branches["telephone"].scorers["gmm"].cohort.steps) for m in (before, after)]
     assert cohorts[1] == cohorts[0] + 12

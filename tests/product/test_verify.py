@@ -32,6 +32,15 @@ def test_the_bundled_model_tells_the_examples_apart(run):
     assert (status, json.loads(output)["decision"]) == (1, "different")
 
 
+def test_the_bundled_model_says_when_its_guard_lowered_the_ratio():
+    """Synthetic talkers share their source and eight words, so the systems find them alike."""
+    verdict = earwitness.verify(said(100, 0, 10), said(102, 0, 10))
+    assert verdict.systems["gmm"] > 10
+    assert verdict.guarded
+    assert verdict.llr < verdict.fusion.bounds[1] / 2
+    assert not earwitness.verify(EXAMPLES / "voice-a-1.flac", EXAMPLES / "voice-b.flac").guarded
+
+
 def test_the_bundled_model_is_small_and_has_both_bands_and_all_units():
     assert (Path(earwitness.__file__).parent / "model/bundled.ewm").stat().st_size <= 25_000_000
     assert set(earwitness.load().branches) == {"telephone", "full"}
@@ -113,6 +122,8 @@ def test_each_side_has_its_own_channel_range_and_turns(run, model_file, tmp_path
         ("silence", "no speech"),
         ("noise", "no speech"),
         ("tone", "no speech"),
+        ("waves", "no speech"),
+        ("engine", "no speech"),
         ("brief", "too little speech"),
         ("a few samples", "no speech"),
     ],
@@ -120,7 +131,11 @@ def test_each_side_has_its_own_channel_range_and_turns(run, model_file, tmp_path
 def test_bad_audio_gets_one_line_and_no_verdict(run, model_file, strangers, tmp_path, kind, cause):
     good, bad = strangers / "s100-0.wav", tmp_path / "bad file.wav"
     contents = {"empty": b"", "text": b"hello\n" * 99, "truncated": good.read_bytes()[:90_000]}
+    time = np.arange(5 * RATE) / RATE
+    swell = 0.01 + np.sin(2 * time) ** 4
     sounds = {
+        "waves": swell * np.random.default_rng(0).normal(0, 0.1, 5 * RATE),
+        "engine": swell * (time * 90 % 1 - 0.5),
         "silence": np.zeros(5 * RATE),
         "noise": np.random.default_rng(0).normal(0, 0.1, 5 * RATE),
         "tone": np.sin(np.arange(5 * RATE) / 5) / 2,

@@ -3,7 +3,8 @@ import pytest
 
 from earwitness.base.stored import decode, encode
 from earwitness.stats.plda import PldaSettings
-from earwitness.systems.embedding import Backend, Embedding, PldaScorer
+from earwitness.systems.embedding import Backend, PldaScorer
+from earwitness.systems.neural import Embedding
 
 
 class EmbeddingScorer(PldaScorer):

@@ -16,7 +16,7 @@ from earwitness.base.errors import ModelError
 from earwitness.base.workers import start_workers
 from earwitness.training.pieces import Piece
 from earwitness.training.protocol import make_protocol
-from earwitness.training.takes import copied_takes, cut_takes, original_takes
+from earwitness.training.takes import copied_takes, cut_takes, long_takes, original_takes
 
 QUICK = Settings(systems=("gmm", "prosody"), augmentation=Augmentation(), bands=(), folds=2)
 
@@ -50,6 +50,21 @@ def test_short_recordings_are_joined_within_a_session_only():
     takes = original_takes(pieces(speakers=1, sessions=2, each=7, duration=4.0), 8000)
     assert [len(take.pieces) for take in takes] == [5, 2, 5, 2]
     assert all(len({piece.recording.session for piece in take.pieces}) == 1 for take in takes)
+
+
+def test_a_long_take_is_never_a_target_against_its_own_audio():
+    originals = original_takes(pieces(sessions=1, each=12, duration=10.0), 8000)
+    longs = long_takes(originals, Augmentation())
+    assert [take.duration for take in longs] == [60] * 16
+    lengths = set()
+    for block in make_protocol(originals + longs, "corpus").blocks:
+        for row, column in zip(block.rows, block.columns, strict=True):
+            enrolled, test = block.enrolments[row], block.tests[column]
+            assert not {p.path for take in enrolled for p in take.pieces} & {
+                p.path for p in test.pieces
+            }
+            lengths.add((enrolled[0].person == test.person, enrolled[0].long, test.long))
+    assert {(False, True, True), (True, True, False), (True, False, True)} <= lengths
 
 
 def test_a_change_of_speed_makes_a_new_speaker_of_the_same_person():
@@ -86,6 +101,14 @@ def test_threads_and_a_cache_change_nothing(quick, corpus, tmp_path):
     assert earwitness.train(corpus, QUICK, jobs=3, cache=tmp_path).key == quick.key
     assert earwitness.train(corpus, QUICK, cache=tmp_path).key == quick.key
     assert [folder.stat().st_mode & 0o777 for folder in tmp_path.iterdir()] == [0o700]
+
+
+def test_a_second_corpus_teaches_a_guard_which_calibration_drops(quick, corpus, strangers):
+    both = earwitness.train([corpus, strangers], QUICK)
+    adapted = earwitness.calibrate(strangers, model=both).model
+    guards = [each.branches["telephone"].fusions[0].guard for each in (quick, both, adapted)]
+    assert guards[0] is guards[2] is None
+    assert (guards[1].systems, len(guards[1].weights)) == (("gmm",), 2)
 
 
 def test_a_bad_recording_is_set_aside_and_no_voice_is_left_on_disk(

@@ -1,6 +1,7 @@
 """A simulated recording channel: a room, noise, a microphone or handset, and a codec."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 import scipy.fft
@@ -22,29 +23,32 @@ def simulate_channel(
     samples: Floats, *, rate: int, rng: np.random.Generator, voices: Sequence[Floats] = ()
 ) -> Floats:
     """The signal as a random channel would deliver it. `voices` are other people, for babble."""
-    if rng.random() < 0.6:
+    if rng.random() < 0.7:
         samples = _convolve(samples, room(rate=rate, rng=rng))
-    if rng.random() < 0.85:
+    if rng.random() < 0.9:
         noise = _babble(voices, len(samples), rng) if voices else _hiss(len(samples), rate, rng)
         samples = add_noise(samples, noise, snr=rng.uniform(8, 30))
     samples = _convolve(samples, microphone(rate=rate, rng=rng))
     samples = samples / (np.abs(samples).max() + np.float32(1e-9))
     if rng.random() < 0.2:
         samples = np.tanh(np.float32(rng.uniform(1, 3)) * samples)
-    if rng.random() < 0.5:
-        codecs = TELEPHONE if rate <= 8000 else WIDEBAND
-        codec = codecs[rng.integers(len(codecs))]
-        bit_rate = int(rng.choice(codec.bit_rates))
-        samples = transcode(0.7 * samples, rate=rate, codec=codec, bit_rate=bit_rate)
+    for codec in TELEPHONE if rate <= 8000 else WIDEBAND:  # some calls pass through several
+        if rng.random() < codec.share:
+            samples = 0.7 * samples / (np.abs(samples).max() + np.float32(1e-9))
+            bit_rate = int(rng.choice(codec.bit_rates))
+            samples = transcode(samples, rate=rate, codec=codec, bit_rate=bit_rate)
     return samples
 
 
 def room(*, rate: int, rng: np.random.Generator) -> Floats:
-    """An impulse response: the direct sound, then noise that dies away in 0.1 to 0.7 s."""
+    """An impulse response: the direct sound, then noise that dies away, its treble soonest."""
     time = np.arange(round(_RESPONSE * rate)) / rate
-    tail = rng.standard_normal(len(time)) * 10 ** (-3 * time / rng.uniform(0.1, 0.7))
+    noise, decay = rng.standard_normal(len(time)), -3 * time / rng.uniform(0.1, 0.8)
+    gains = 1 / (1 + (np.fft.rfftfreq(len(time), 1 / rate) / rng.uniform(500, 2500)) ** 2)
+    bass = np.fft.irfft(np.fft.rfft(noise) * gains)
+    tail = bass * 10**decay + (noise - bass) * 10 ** (decay / rng.uniform(0.5, 1))
     tail[time < rng.uniform(0.001, 0.008)] = 0
-    response: Floats = tail / np.linalg.norm(tail) * 10 ** (-rng.uniform(2, 18) / 20)
+    response: Floats = tail / np.linalg.norm(tail) * 10 ** (-rng.uniform(-2, 18) / 20)
     response[0] = 1
     return response
 
@@ -82,7 +86,7 @@ def _hiss(length: int, rate: int, rng: np.random.Generator) -> Floats:
 
 def _babble(voices: Sequence[Floats], length: int, rng: np.random.Generator) -> Floats:
     babble = np.zeros(length, np.float32)
-    for voice in (*voices, *voices):
+    for voice in islice(cycle(voices), int(rng.integers(2, 8))):
         looped = np.resize(np.roll(voice, rng.integers(len(voice))), length)
         babble += looped / (looped.std() + np.float32(1e-9))
     return babble

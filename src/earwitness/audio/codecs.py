@@ -1,9 +1,11 @@
 """Passing a signal through a real lossy codec, in memory."""
 
+import io
 from dataclasses import dataclass
 
 import av
 import numpy as np
+import soundfile
 import soxr
 
 from earwitness.base.types import Floats
@@ -11,28 +13,39 @@ from earwitness.base.types import Floats
 
 @dataclass(frozen=True)
 class Codec:
-    """An FFmpeg encoder at one of these bit rates."""
+    """An encoder at one of these bit rates, and the share of simulated channels that use it."""
 
     name: str
     bit_rates: tuple[int, ...]
+    share: float
     options: tuple[tuple[str, str], ...] = ()
 
 
 _OPUS = (("application", "voip"), ("compression_level", "0"), ("frame_duration", "60"))
+_MP3 = (("compression_level", "9"),)
 TELEPHONE = (
-    Codec("pcm_mulaw", (64000,)),
-    Codec("g726", (16000, 24000, 32000)),
-    Codec("libopus", (6000, 8000, 12000), _OPUS),
+    Codec("gsm", (13200,), 0.2),
+    Codec("g723_1", (6300,), 0.07),
+    Codec("g726", (16000, 24000), 0.08),
+    Codec("pcm_mulaw", (64000,), 0.05),
+    Codec("libmp3lame", (8000, 16000), 0.08, _MP3),
+    Codec("libopus", (6000, 8000, 12000, 16000), 0.3, _OPUS),
 )
 WIDEBAND = (
-    Codec("g722", (64000,)),
-    Codec("libopus", (14000, 24000), _OPUS),
-    Codec("libmp3lame", (24000, 32000), (("compression_level", "9"),)),
+    Codec("g722", (64000,), 0.1),
+    Codec("libmp3lame", (24000, 32000), 0.15, _MP3),
+    Codec("libopus", (14000, 24000), 0.15, _OPUS),
 )
 
 
 def transcode(samples: Floats, *, rate: int, codec: Codec, bit_rate: int) -> Floats:
     """Encode and decode samples within ±1. The codec's delay stays in; the length is kept."""
+    if codec.name == "gsm":  # PyAV's FFmpeg only decodes it
+        file = io.BytesIO()
+        soundfile.write(file, samples, rate, "GSM610", format="WAV")
+        file.seek(0)
+        decoded: Floats = soundfile.read(file, len(samples), dtype="float32")[0]
+        return decoded
     encoder = av.AudioCodecContext.create(codec.name, "w")
     assert isinstance(encoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.bit_rate = rate, "mono", bit_rate

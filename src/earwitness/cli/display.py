@@ -23,11 +23,13 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
 
 
 def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
-    from earwitness.wording import describe_system, ratio_text
+    from earwitness.wording import GUARDED, describe_system, ratio_text
 
     needed = f"'same' needs {ratio_text(verdict.threshold)}"
     print(f"{verdict.decision}: likelihood ratio {ratio_text(verdict.llr)} ({needed})")
     print(verdict.statement)
+    if verdict.guarded:
+        print(GUARDED)
     shares = sorted(verdict.contributions.items(), key=lambda item: -abs(item[1]))
     print("\nWhat moved the ratio:")
     print_table(

@@ -7,7 +7,7 @@ import numpy as np
 from earwitness.base.jit import kernel
 from earwitness.base.types import Floats, Mask
 from earwitness.features.analysis import Analysis, Spectrogram, Step
-from earwitness.features.spectrum import Filterbank, Framing, apply_filterbank, log_energy
+from earwitness.features.spectrum import Filterbank, Framing, filter_outputs, log_energy
 from earwitness.features.speech import SPEECH
 
 
@@ -34,7 +34,7 @@ class LogFilterbank(Step[Floats]):
 
     def compute(self, analysis: Analysis) -> Floats:
         power = analysis[Spectrogram(self.bank.framing)]
-        return apply_filterbank(power, rate=analysis.rate, bank=self.bank)
+        return np.log(filter_outputs(power, rate=analysis.rate, bank=self.bank))
 
 
 class FrontEnd(Step[Floats]):

@@ -8,6 +8,7 @@ from earwitness.base.types import Hertz, Seconds
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.spectrum import FRAME_RATE, frame_view
 from earwitness.features.speech import LEVEL, NOISE_FLOOR, SPEECH
+from earwitness.features.voice import has_voice
 
 _CLEANEST = 60.0  # dB; gated or digital silence would otherwise give any ratio at all
 _PROBE_FRAMES = 600
@@ -66,9 +67,9 @@ class Assessment(Step[Quality]):
     costly = True
 
     def compute(self, analysis: Analysis) -> Quality:
-        speech = analysis[SPEECH]
-        if not speech.any():
+        if not has_voice(analysis):
             return Quality(0.0, 0.0, 0.0)
+        speech = analysis[SPEECH]
         clearance = (analysis[LEVEL] - analysis[NOISE_FLOOR])[speech]
         snr = min(float(np.quantile(clearance, 0.75)), _CLEANEST)
         return Quality(int(speech.sum()) / FRAME_RATE, snr, analysis[BANDWIDTH])

@@ -71,18 +71,17 @@ def power_spectrum(samples: Floats, *, rate: int, framing: Framing) -> Floats:
     return power
 
 
-def apply_filterbank(power: Floats, *, rate: int, bank: Filterbank) -> Floats:
-    """Natural logarithm of each filter's output: (frames, bins) to (frames, filters)."""
+def filter_outputs(power: Floats, *, rate: int, bank: Filterbank) -> Floats:
+    """Each filter's output, floored: (frames, bins) to (frames, filters)."""
     outputs = (power if bank.power else np.sqrt(power)) @ _weights(bank, rate, power.shape[1])
     np.maximum(outputs, bank.floor, out=outputs)
-    np.log(outputs, out=outputs)
     return outputs
 
 
 def log_filterbank(samples: Floats, *, rate: int, bank: Filterbank) -> Floats:
     """Log filterbank outputs of each whole frame of a signal: (frames, filters)."""
     power = power_spectrum(samples, rate=rate, framing=bank.framing)
-    return apply_filterbank(power, rate=rate, bank=bank)
+    return np.log(filter_outputs(power, rate=rate, bank=bank))
 
 
 def log_energy(samples: Floats, *, rate: int, window: Seconds) -> Floats:

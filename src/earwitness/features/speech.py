@@ -16,6 +16,7 @@ _BAND = (200.0, 3600.0)
 _FLOOR_REACH = 150  # frames on each side in which the level must dip
 _SHORTEST = 5  # frames; anything briefer is a click
 _TONE_REACH, _TONE_SHARE = 50, 0.93
+_SOFT_REACH, _SOFT_MARGIN = 10, 2.5  # frames from speech; dB above the noise floor
 
 
 class Level(Step[Floats]):
@@ -55,7 +56,15 @@ class SpeechDetector(Step[Mask]):
         return active & widen(cores, FRAME_RATE // 4)
 
 
-LEVEL, NOISE_FLOOR, SPEECH = Level(), NoiseFloor(), SpeechDetector()
+class Audible(Step[Mask]):
+    """The speech, with the soft sounds beside it that noise nearly hides: (frames,)."""
+
+    def compute(self, analysis: Analysis) -> Mask:
+        clear = analysis[LEVEL] > analysis[NOISE_FLOOR] + _SOFT_MARGIN
+        return widen(analysis[SPEECH], _SOFT_REACH) & clear
+
+
+LEVEL, NOISE_FLOOR, SPEECH, AUDIBLE = Level(), NoiseFloor(), SpeechDetector(), Audible()
 _SPECTROGRAM = Spectrogram()
 
 

@@ -1,6 +1,6 @@
 """What fusion sees of a set of trials: the systems' scores and the recordings' conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from typing import Any, cast
 
@@ -43,19 +43,33 @@ class Evidence(Stored):
     scores: By system, each (trials,).
     conditions: (trials, `CONDITIONS`).
     cues: For the systems that give any, the lower and the higher side's, (trials, 2 · cues).
+    likeness: For the systems that give any, (trials, kinds).
     """
 
     scores: dict[str, Floats]
     conditions: Floats
     cues: dict[str, Floats] = field(default_factory=dict)
+    likeness: dict[str, Floats] = field(default_factory=dict)
 
     @staticmethod
     def join(parts: Sequence["Evidence"]) -> "Evidence":
-        def stack(tables: list[dict[str, Floats]]) -> dict[str, Floats]:
-            return {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
+        return Evidence._combined(parts, np.concatenate)
 
-        scores, cues = stack([each.scores for each in parts]), stack([each.cues for each in parts])
-        return Evidence(scores, np.concatenate([each.conditions for each in parts]), cues)
+    @staticmethod
+    def _combined(
+        parts: Sequence["Evidence"], combine: Callable[[list[Floats]], Floats]
+    ) -> "Evidence":
+        """Evidence whose every array is made from the parts' matching arrays."""
+
+        def each(tables: list[dict[str, Floats]]) -> dict[str, Floats]:
+            return {name: combine([table[name] for table in tables]) for name in tables[0]}
+
+        return Evidence(
+            each([part.scores for part in parts]),
+            combine([part.conditions for part in parts]),
+            each([part.cues for part in parts]),
+            each([part.likeness for part in parts]),
+        )
 
     def circumstances(self, systems: Sequence[str]) -> Floats:
         """The conditions, then these systems' cues: (trials, columns)."""
@@ -67,9 +81,7 @@ class Evidence(Stored):
         return np.stack([self.scores[name] for name in systems], axis=1).astype(np.float64)
 
     def rows(self, chosen: Mask | Ints) -> "Evidence":
-        scores = {name: column[chosen] for name, column in self.scores.items()}
-        cues = {name: table[chosen] for name, table in self.cues.items()}
-        return Evidence(scores, self.conditions[chosen], cues)
+        return Evidence._combined([self], lambda arrays: arrays[0][chosen])
 
 
 class Development(Stored):
@@ -96,7 +108,8 @@ class Development(Stored):
         return same
 
     def rows(self, chosen: Mask | Ints) -> "Development":
-        share = self.is_target[chosen].sum() / self.is_target.sum()
+        familiar = self.is_target & ~self.foreign
+        share = familiar[chosen].sum() / familiar.sum()
         occasions = max(round(share * self.occasions), 1)
         columns = self.speakers, self.folds, self.importance, self.foreign
         speakers, folds, importance, foreign = (cast(Any, each)[chosen] for each in columns)

@@ -1,7 +1,7 @@
 """System scores to one bounded, calibrated log-likelihood ratio."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.stored import Stored
-from earwitness.base.types import Floats, Mask
+from earwitness.base.types import Floats
 from earwitness.fusion.bounds import supported_bounds
 from earwitness.fusion.evidence import Development, Evidence
+from earwitness.fusion.guard import Guard, train_guard
 from earwitness.fusion.logistic import Logistic, train_logistic
 from earwitness.fusion.svm import Svm, train_svm
 
@@ -39,12 +40,14 @@ class Validation(Stored):
 class Fusion(Stored):
     """Attributes:
     svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
+    guard: If training had foreign trials, it lowers what a shared setting could explain.
     bounds: The weakest and strongest log-likelihood ratio that is ever reported.
     """
 
     systems: tuple[str, ...]
     svm: Svm | None
     logistic: Logistic
+    guard: Guard | None
     bounds: tuple[float, float]
     validation: Validation
 
@@ -53,20 +56,24 @@ class Fusion(Stored):
 
     def unbounded(self, evidence: Evidence) -> Floats:
         """The ratio before bounds: it still ranks trials that the bounds make equal."""
-        return _combine(
-            self.svm,
-            self.logistic,
-            evidence.table(self.systems),
-            evidence.circumstances(self.systems),
-        )
+        llr = self.unguarded(evidence)
+        return self.guard.limit(llr, evidence) if self.guard else llr
+
+    def unguarded(self, evidence: Evidence) -> Floats:
+        """The ratio before the guard and the bounds."""
+        return _fuse(self.systems, self.svm, self.logistic, evidence)
 
     def contributions(self, evidence: Evidence) -> dict[str, Floats]:
-        """How much lower the unbounded ratio would be if each system's score were neutral."""
+        """How much lower the unbounded ratio would be if each system's score were neutral.
+
+        Where the guard lowers the ratio, all of them shrink with it.
+        """
         neutral = self.svm.scale.centre if self.svm else self.logistic.scores.centre
-        whole, shares = self.unbounded(evidence), dict[str, Floats]()
+        whole, shares = self.unguarded(evidence), dict[str, Floats]()
+        kept = np.divide(self.unbounded(evidence), whole, out=np.ones(len(whole)), where=whole > 0)
         for name, score in zip(self.systems, neutral, strict=False):
             scores = evidence.scores | {name: np.full(len(whole), score)}
-            shares[name] = whole - self.unbounded(replace(evidence, scores=scores))
+            shares[name] = kept * (whole - self.unguarded(replace(evidence, scores=scores)))
         return shares
 
     def threshold(self, false_accept_rate: float) -> float:
@@ -88,7 +95,8 @@ def train_fusion(
 ) -> Fusion:
     """Learn to fuse these systems from out-of-fold trials, or adapt a `base` fusion to them."""
     pairs = len(np.unique(np.sort(trials.speakers[~trials.is_target]) @ [1 << 32, 1]))
-    trials = trials.sample(_TARGETS, _NONTARGETS)
+    every = trials.sample(_TARGETS, _NONTARGETS)
+    guard, trials = train_guard(every, systems), every.rows(~every.foreign)
     scores, conditions = trials.evidence.table(systems), trials.evidence.circumstances(systems)
     svm = base.svm if base else None
     if svm is not None:
@@ -102,30 +110,24 @@ def train_fusion(
             margins[held, 0] = machine.score(scores[held], conditions[held])
         scores = margins
     logistic = train_logistic(scores, conditions, trials, base.logistic if base else None)
-    llr, same = logistic.llr(scores, conditions), trials.is_target
-
-    def quantiles(chosen: Mask, count: int) -> list[Floats]:
-        """Of targets, then non-targets, among the chosen trials of the reference population."""
-        levels, kinds = (
-            np.linspace(0, 1, count),
-            (chosen & ~trials.foreign & k for k in (same, ~same)),
-        )
-        return [
-            np.quantile(llr[k], levels, method="inverted_cdf", weights=trials.importance[k]).astype(
-                "f4"
-            )
-            for k in kinds
-        ]
+    llr = logistic.llr(scores, conditions)
 
     # Only trials with ample speech come near the bounds, so those are the ones to set them.
-    ample = conditions[:, 0] >= min(np.median(conditions[kind, 0]) for kind in (same, ~same))
+    kinds = trials.is_target, ~trials.is_target
+    ample = conditions[:, 0] >= min(np.median(conditions[kind, 0]) for kind in kinds)
     bounds = supported_bounds(
-        *quantiles(ample, _NONTARGETS), target_count=trials.occasions, nontarget_count=pairs
+        *_quantiles(llr[ample], trials.rows(ample), _NONTARGETS),
+        target_count=trials.occasions,
+        nontarget_count=pairs,
     )
-    targets, nontargets = quantiles(np.ones_like(ample), _QUANTILES)
-    return Fusion(
-        systems, svm, logistic, bounds, Validation(targets, nontargets, trials.occasions, pairs)
+    reported = np.empty(len(every.folds))
+    reported[~every.foreign] = llr
+    reported[every.foreign] = _fuse(systems, svm, logistic, every.evidence.rows(every.foreign))
+    targets, nontargets = _quantiles(
+        guard.limit(reported, every.evidence) if guard else reported, every, _QUANTILES
     )
+    validation = Validation(targets, nontargets, trials.occasions, pairs)
+    return Fusion(systems, svm, logistic, guard, bounds, validation)
 
 
 def cross_validate(trials: Development, train: Callable[[Development], Fusion]) -> Floats:
@@ -137,5 +139,15 @@ def cross_validate(trials: Development, train: Callable[[Development], Fusion]) 
     return llr
 
 
-def _combine(svm: Svm | None, logistic: Logistic, scores: Floats, conditions: Floats) -> Floats:
+def _quantiles(llr: Floats, trials: Development, count: int) -> Iterator[Floats]:
+    """Of the targets' ratios, then of the non-targets'."""
+    for kind in (trials.is_target, ~trials.is_target):
+        levels, weights = np.linspace(0, 1, count), trials.importance[kind]
+        yield np.quantile(llr[kind], levels, method="inverted_cdf", weights=weights).astype("f4")
+
+
+def _fuse(
+    systems: tuple[str, ...], svm: Svm | None, logistic: Logistic, evidence: Evidence
+) -> Floats:
+    scores, conditions = evidence.table(systems), evidence.circumstances(systems)
     return logistic.llr(svm.score(scores, conditions)[:, None] if svm else scores, conditions)

@@ -43,7 +43,7 @@ def weigh(
     columns: Ints,
 ) -> Evidence:
     """The evidence in one band on each trial `speakers[rows[i]]` against `probes[columns[i]]`."""
-    scores, cues = {}, {}
+    scores, cues, likeness = {}, {}, {}
     for name, scorer in scorers.items():
         sides = [[each.parts[band][name] for each in side] for side in (speakers, probes)]
         scores[name] = scorer.score(*sides)[rows, columns]
@@ -51,6 +51,8 @@ def weigh(
         if ours.size:
             pair = ours[rows], theirs[columns]
             cues[name] = np.hstack([np.minimum(*pair), np.maximum(*pair)], dtype=np.float32)
+        if (alike := scorer.likeness(*sides)) is not None:
+            likeness[name] = alike[rows, columns].astype(np.float32)
     enrolled, tested = ([each.quality[band] for each in side] for side in (speakers, probes))
     counts = [speaker.recordings for speaker in speakers]
-    return Evidence(scores, conditions(enrolled, counts, tested)[rows, columns], cues)
+    return Evidence(scores, conditions(enrolled, counts, tested)[rows, columns], cues, likeness)

@@ -87,7 +87,7 @@ def _combine(
 def require_speech(name: object, seconds: Seconds, least: Seconds = LEAST_SPEECH) -> None:
     """Refuse a recording with too little speech, saying which kind of too little."""
     if seconds == 0:
-        raise AudioError(f"{name}: has no speech, only silence, steady noise or tones")
+        raise AudioError(f"{name}: has no speech, only silence, noise, tones or whispers")
     if seconds < least:
         raise AudioError(
             f"{name}: has too little speech ({seconds:.2f} s); at least {least:g} s is needed"

@@ -20,7 +20,7 @@ from earwitness.model.model import PIECE, Model
 from earwitness.report.page import write_page
 from earwitness.systems.delivery import DELIVERY, Delivery
 from earwitness.verdict import Verdict
-from earwitness.wording import describe_system, ratio_text
+from earwitness.wording import GUARDED, describe_system, ratio_text
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ def write_case_report(
         path,
         "case.html",
         verdict=verdict,
+        caution=GUARDED if verdict.guarded else "",
         sides=[_describe(*pair) for pair in zip(sides, verdict.quality, strict=True)],
         contributions=[*rows, ("recording conditions, calibration and bounds", None, rest)],
         widest=max(abs(rest), *map(abs, verdict.contributions.values()), math.log(10)),

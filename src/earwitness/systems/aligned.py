@@ -43,7 +43,8 @@ class Aligner(Stored):
 
 class AlignedMoments(Step[Moments]):
     """Attributes:
-    whitening: Decorrelates the stream within components, (dimensions, dimensions).
+    whitening: Decorrelates the stream within components, (dimensions, dimensions). It is
+        triangular, so the first columns of its output come from the stream's first columns alone.
     means: Of the whitened stream, (components, dimensions).
     deviations: Likewise.
     """
@@ -86,8 +87,8 @@ class Alignment(Stored):
         totals = sample.sum(plain, "Aligning")
         counts = totals.counts[:, None] + 1e-3
         within = (totals.scatter - totals.sums.T @ (totals.sums / counts)) / counts.sum()
-        variances, axes = np.linalg.eigh(within)
-        whitening = (axes / np.sqrt(variances + 1e-4 * variances.mean())).astype(np.float32)
+        within += 1e-4 * within.diagonal().mean() * np.eye(len(within))
+        whitening = np.linalg.inv(np.linalg.cholesky(within)).T.astype(np.float32)
         means = totals.sums @ whitening / counts
 
         def squared(analysis: Analysis) -> Floats:

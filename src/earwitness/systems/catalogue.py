@@ -22,7 +22,7 @@ from earwitness.systems.segmental import SegmentalSettings
 from earwitness.systems.streams import Background
 from earwitness.systems.supervector import SupervectorSettings
 from earwitness.systems.system import SystemSettings
-from earwitness.systems.trajectories import Trajectories
+from earwitness.systems.trajectories import MaskedFilterbank, Trajectories
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter
@@ -43,16 +43,16 @@ _MEL: dict[Band, Filterbank] = {
 
 def default_systems(band: Band) -> dict[str, SystemSettings]:
     """The systems that measure best, each in its best form."""
-    bank, count = _MEL[band], 30 if band == "full" else 24
-    detail = Trajectories(bank, count, ((2, 17, 13), (5, 13, 9)))
+    filters, count = MaskedFilterbank(_MEL[band], 0.15), 30 if band == "full" else 24
+    detail = Trajectories(filters, count, ((2, 17, 13), (5, 13, 9)), pitch=True)
 
     def guided(count: int, slopes: int, size: int, sharpness: float) -> Alignment:
-        guide = Trajectories(bank, count, ((2, slopes, 0),), standardise=True)
+        guide = Trajectories(filters, count, ((2, slopes, 0),), standardise=True)
         return Alignment(Background(guide, MixtureSettings(size, 2), stride=6), detail, sharpness)
 
     return {
-        "gmm": SupervectorSettings(guided(12, 13, 256, 0.6)),
-        "gmm.fine": SupervectorSettings(guided(24, 11, 192, 0.5), eigenchannels=100, cohort=100),
+        "gmm": SupervectorSettings(guided(12, 13, 256, 0.6), broad=int(sum(detail.orders <= 5))),
+        "gmm.fine": SupervectorSettings(guided(24, 11, 192, 0.5), eigenchannels=100, cohort=220),
         "ivector": IvectorSettings(guided(12, 13, 128, 0.5)),
         "prosody": ProsodySettings(),
     }

@@ -27,6 +27,10 @@ class Projection(Stored, Generic[Summary]):
     def project(self, summaries: Sequence[Summary]) -> Floats:
         """(summaries, dimensions), of any length."""
 
+    def parts(self, vectors: Floats) -> list[Floats]:
+        """Groups of the columns whose angles are worth telling apart."""
+        return [vectors]
+
 
 class Point(Stored):
     """A unit vector, with the mean and deviation of its cosines with the closest of the cohort.
@@ -62,11 +66,12 @@ class CosineScorer(Scorer[Summary, Point, Point]):
     ) -> "CosineScorer[Summary]":
         """A `share`, not a number, of the cohort is closest, so that folds of any size agree."""
         cohort = _cohort(projection, system, data, size)
-        return CosineScorer(projection, Quantised.of(cohort), max(round(share * len(cohort)), 8))
+        closest = max(round(share * len(cohort)), 8)
+        return CosineScorer(projection, _stored(cohort), closest)
 
     def enrol(self, summaries: Sequence[Summary]) -> Point:
         vector, length = _pool(self.projection, summaries)
-        cosines = np.sort(self.cohort.values @ vector)[-self.closest :]
+        cosines = np.sort(self.cohort.times(vector))[-self.closest :]
         spread = max(float(cosines.std()), _LEAST_SPREAD)
         return Point(vector, float(cosines.mean()), spread, length)
 
@@ -75,9 +80,7 @@ class CosineScorer(Scorer[Summary, Point, Point]):
 
     def score(self, speakers: Sequence[Point], probes: Sequence[Point]) -> Floats:
         """The mean of the cosine standardised by each side's own impostor scores (AS-norm)."""
-        # In float64, the other trials in a product cannot show even in a score's last digit.
-        one, other = (np.array([p.vector for p in side], float) for side in (speakers, probes))
-        cosines = one @ other.T
+        cosines = _vectors(speakers) @ _vectors(probes).T
 
         def standardised(scores: Floats, side: Sequence[Point]) -> Floats:
             means, spreads = np.array([(p.mean, p.spread) for p in side]).T
@@ -87,6 +90,11 @@ class CosineScorer(Scorer[Summary, Point, Point]):
 
     def cues(self, side: Point) -> tuple[float, ...]:
         return side.mean, side.spread, side.length
+
+    def likeness(self, speakers: Sequence[Point], probes: Sequence[Point]) -> Floats | None:
+        ours, theirs = (self.projection.parts(_vectors(side)) for side in (speakers, probes))
+        cosines = [unit(a) @ unit(b).T for a, b in zip(ours, theirs, strict=True)]
+        return np.dstack(cosines) if cosines else None
 
     def sketch(self, side: Point) -> Floats:
         """The vector folded onto itself with random signs, which keeps dot products on average."""
@@ -100,14 +108,23 @@ class CosineScorer(Scorer[Summary, Point, Point]):
 
     def adapted(self, system: System[Summary], data: Dataset[Analysis]) -> Self:
         """The user's speakers join the cohort, where they will be the closest to their like."""
-        theirs = _cohort(self.projection, system, data, 2 * len(self.cohort.levels))
-        return replace(self, cohort=Quantised.of(np.vstack([self.cohort.values, theirs])))
+        theirs = _cohort(self.projection, system, data, len(self.cohort.steps))
+        return replace(self, cohort=_stored(np.vstack([self.cohort.values, theirs])))
 
 
 def unit(vectors: Floats) -> Floats:
     """Scale along the last axis to length 1. Zero stays zero."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)
     return scaled
+
+
+def _stored(cohort: Floats) -> Quantised:
+    return Quantised.of(cohort, coarse=cohort.shape[1] > _SKETCH)
+
+
+def _vectors(side: Sequence[Point]) -> Floats:
+    """In float64, the other trials in a product cannot show even in a score's last digit."""
+    return np.array([point.vector for point in side], np.float64)
 
 
 def _pool(projection: Projection[Summary], summaries: Sequence[Summary]) -> tuple[Floats, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
-from earwitness.base.stored import Additive, Stored
+from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
 from earwitness.stats.plda import Plda, PldaSettings, train_plda
@@ -76,14 +76,3 @@ class PldaScorer(Scorer[Summary, Floats, Floats]):
         tests = np.stack([rows.sum(axis=0) for rows in probes])
         scores = self.backend.plda.score(means, counts, tests)
         return np.where([len(rows) > 0 for rows in probes], scores, 0.0)
-
-
-class Embedding(Additive):
-    """A weighted sum of the vectors of a recording's pieces, and the sum of their weights."""
-
-    total: Floats
-    weight: float
-
-    @property
-    def vector(self) -> Floats | None:
-        return self.total / self.weight if self.weight > 0 else None

@@ -65,7 +65,7 @@ class IvectorSystem(AlignedSystem):
         model = TotalVariability(start, self.moments.aligner.mixture.size)
 
         def expect(model: TotalVariability) -> FactorStatistics:
-            groups = data.groups(GROUP)
+            groups = data.sample(2 * ENOUGH).groups(GROUP)
             return groups.sum(lambda g: model.statistics(*_stack([a[self] for a in g], weight)))
 
         for _ in range(self.settings.passes):
@@ -77,8 +77,8 @@ class IvectorSettings(SystemSettings):
     impersonal: ClassVar[bool] = True
 
     alignment: Alignment
-    rank: int = 160
-    passes: int = 2
+    rank: int = 200
+    passes: int = 1
     weight: float = 0.3
     plda: PldaSettings = PldaSettings(0.05, 0.1)
     cohort: int = 600

@@ -9,6 +9,7 @@ import numpy as np
 from earwitness.audio.reader import RATE
 from earwitness.base.dataset import Dataset
 from earwitness.base.errors import ModelError
+from earwitness.base.stored import Additive
 from earwitness.base.types import Floats, Seconds
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import resample
@@ -18,13 +19,24 @@ from earwitness.features.speech import SPEECH, widen
 from earwitness.stats.plda import PldaSettings
 from earwitness.systems.cosine import CosineScorer, Projection, unit
 from earwitness.systems.discriminant import Discriminant
-from earwitness.systems.embedding import Embedding, labelled_vectors
+from earwitness.systems.embedding import labelled_vectors
 from earwitness.systems.system import System
 
 _WINDOW: Seconds = 20.0  # most audio that the network sees at once, which bounds its memory
 _MARGIN = 15  # frames of pause kept on each side of speech
 _SAME_NETWORK = 0.999  # cosine between two embeddings of the probe signal
 _COHORT, _CLOSEST = 600, 0.25
+
+
+class Embedding(Additive):
+    """A weighted sum of the vectors of a recording's pieces, and the sum of their weights."""
+
+    total: Floats
+    weight: float
+
+    @property
+    def vector(self) -> Floats | None:
+        return self.total / self.weight if self.weight > 0 else None
 
 
 class NeuralProjection(Projection[Embedding]):
@@ -44,7 +56,7 @@ class NeuralSystem(System[Embedding]):
 
     network: str
     probe: Floats
-    plda: PldaSettings = PldaSettings(0.5, 0.7)
+    plda: PldaSettings = PldaSettings(0.5, 1.0)
 
     @staticmethod
     def of(network: str) -> "NeuralSystem":

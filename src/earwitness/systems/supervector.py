@@ -28,12 +28,20 @@ class Compensation(Projection[Moments]):
     scales: Floats
     centre: Floats
     nuisance: Quantised
+    broad: int = 0
 
     def project(self, summaries: Sequence[Moments]) -> Floats:
         rows = np.stack([supervector(each, self.relevance, self.scales) for each in summaries])
-        rows -= self.centre
-        compensated: Floats = rows - (rows @ self.nuisance.values.T) @ self.nuisance.values
-        return compensated
+        for row in rows:
+            row -= self.centre
+            row -= self.nuisance.combine(self.nuisance.times(row))
+        return rows
+
+    def parts(self, vectors: Floats) -> list[Floats]:
+        if not self.broad:  # by itself, the whole angle says more of a setting than of a voice
+            return []
+        by_component = vectors.reshape(len(vectors), len(self.scales), -1)
+        return [part.reshape(len(vectors), -1) for part in np.dsplit(by_component, [self.broad])]
 
 
 def supervector(moments: Moments, relevance: float, scales: Floats) -> Floats:
@@ -56,7 +64,9 @@ class SupervectorSystem(AlignedSystem):
         directions = train_eigenchannels(data, vector, settings.eigenchannels).directions
         variances = np.sum(directions**2, axis=1, keepdims=True)
         nuisance = directions / np.sqrt(variances + settings.tolerance * variances.sum())
-        projection = Compensation(settings.relevance, scales, centre, Quantised.of(nuisance))
+        projection = Compensation(
+            settings.relevance, scales, centre, Quantised.of(nuisance), settings.broad
+        )
         return CosineScorer.train(
             projection, self, data, size=settings.cohort, share=settings.closest
         )
@@ -68,6 +78,8 @@ class SupervectorSettings(SystemSettings):
         so directions are damped rather than removed.
     cohort: Speakers kept to normalise scores.
     closest: The share of them that a score is normalised by.
+        broad: How many of the stream's first columns hold the spectrum's broad shape, if known.
+            A shared room or text shows there more than in the rest; a shared voice, in both alike.
     """
 
     impersonal: ClassVar[bool] = True
@@ -76,8 +88,9 @@ class SupervectorSettings(SystemSettings):
     relevance: float = 8.0
     eigenchannels: int = 150
     tolerance: float = 0.004
-    cohort: int = 120
-    closest: float = 0.45
+    cohort: int = 260
+    closest: float = 0.25
+    broad: int = 0
 
     def train(self, data: Dataset[Analysis]) -> SupervectorSystem:
         return SupervectorSystem(data.trained(self.alignment), self)

@@ -43,6 +43,13 @@ class Scorer(Stored, ABC, Generic[Summary, Speaker, Probe]):
         """Numbers about one side alone that tell fusion how far to trust its scores."""
         return ()
 
+    def likeness(self, speakers: Sequence[Speaker], probes: Sequence[Probe]) -> Floats | None:
+        """Similarities that no cohort has normalised, if any: (speakers, probes, kinds).
+
+        They tell fusion whether a high score could come from a shared setting instead of a voice.
+        """
+        return None
+
     def sketch(self, side: Speaker | Probe) -> Floats | None:
         """A short vector whose dot products roughly rank speakers for a probe, if there is one."""
         return None

@@ -22,7 +22,7 @@ from earwitness.systems.system import System
 from earwitness.training.development import Chosen, develop
 from earwitness.training.protocol import TOO_EASY, make_protocol
 from earwitness.training.settings import Settings
-from earwitness.training.takes import Take, copied_takes, cut_takes
+from earwitness.training.takes import Take, copied_takes, cut_takes, long_takes
 
 _log = logging.getLogger(__name__)
 _MANY_SPEAKERS = 50  # from which one of them leaves no mark on an impersonal system
@@ -49,7 +49,8 @@ def train_branch(
     # Cuts join the other copies in teaching the scorers. Without augmentation they only test.
     takes = [kept.get(take.key, take) for take in originals + copies + (cuts if copies else [])]
     takes = with_speech(space, systems, band, takes)
-    candidates = takes if copies else takes + with_speech(space, {}, band, cuts)
+    tested = long_takes(originals, settings.augmentation) + ([] if copies else cuts)
+    candidates = takes + with_speech(space, systems if copies else {}, band, tested)
     protocol = make_protocol(
         [t for t in candidates if t.copy <= 1 and t.speed == 1],
         name,

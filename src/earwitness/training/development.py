@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
@@ -27,37 +28,34 @@ def develop(
     """Score every fold. `build` makes systems and scorers from the chosen takes alone.
 
     Speakers of a corpus that the scorers never heard all sound alike to them, as a user's speakers
-    may. So each corpus with under half of the audio is also scored with all of it left out, and
-    those trials get half of its weight.
+    may. So the smaller corpora are also scored with all of them left out: the foreign trials.
     """
     numbers = {person: number for number, person in enumerate(protocol.folds)}
-    rounds = [
-        (
-            partial(_outside_fold, protocol, fold),
-            [b for b in protocol.blocks if b.fold == fold],
-            False,
-        )
-        for fold in sorted(set(protocol.folds.values()))
+    rounds: list[tuple[Chosen, list[Block], bool]] = [
+        (partial(_outside_fold, protocol, f), [b for b in protocol.blocks if b.fold == f], False)
+        for f in sorted(set(protocol.folds.values()))
     ]
-    rounds += [
-        (partial(_outside_corpus, corpus), [b for b in protocol.blocks if b.corpus == corpus], True)
-        for corpus, share in protocol.shares.items()
-        if share < 0.5
-    ]
+    if smaller := _smaller_corpora(protocol.shares):
+        blocks = [block for block in protocol.blocks if block.corpus in smaller]
+        rounds.append((lambda take: take.corpus not in smaller, blocks, True))
     parts, labels = [], []
-    for chosen, blocks, foreign in track(rounds, "Out-of-fold trials", len(rounds)):
+    for chosen, blocks, unheard in track(rounds, "Out-of-fold trials", len(rounds)):
         branch = build(chosen)
         for block in blocks:
             parts += _score_block(branch, band, block, workers)
             enrolled = np.array([numbers[takes[0].person] for takes in block.enrolments])
             tested = np.array([numbers[take.person] for take in block.tests])
-            columns = enrolled[block.rows], tested[block.columns], block.fold, block.corpus, foreign
+            columns = enrolled[block.rows], tested[block.columns], block.fold, block.corpus, unheard
             labels.append(np.stack(np.broadcast_arrays(*columns), axis=1))
     table = np.concatenate(labels)
-    importance = _importance(table[:, :2], table[:, 3], protocol.shares)
+    foreign, importance = table[:, 4] > 0, np.empty(len(table))
+    # A user's setting may be as hard as any foreign corpus, however small that is.
+    equal = dict.fromkeys(smaller, 1 / max(len(smaller), 1))
+    for kind, shares in ((~foreign, protocol.shares), (foreign, equal)):
+        importance[kind] = _importance(table[kind, :2], table[kind, 3], shares)
     occasions = sum(block.occasions for block in protocol.blocks)
     return Development(
-        Evidence.join(parts), table[:, :2], table[:, 2], importance, table[:, 4] > 0, occasions
+        Evidence.join(parts), table[:, :2], table[:, 2], importance, foreign, occasions
     )
 
 
@@ -75,8 +73,11 @@ def _outside_fold(protocol: Protocol, fold: int, take: Take) -> bool:
     return protocol.folds.get(take.person) != fold
 
 
-def _outside_corpus(corpus: int, take: Take) -> bool:
-    return take.corpus != corpus
+def _smaller_corpora(shares: dict[int, float]) -> set[int]:
+    """As many of the smallest corpora as hold under half of the audio between them."""
+    order = sorted(shares, key=shares.__getitem__)[:-1]
+    totals = accumulate(shares[corpus] for corpus in order)
+    return {corpus for corpus, total in zip(order, totals, strict=True) if total < 0.5}
 
 
 def _score_block(

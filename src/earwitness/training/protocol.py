@@ -17,7 +17,7 @@ LEAST_SPEAKERS = 6
 
 TOO_EASY = "%s: few speakers have two sessions, so targets share one and ratios will be too bold"
 
-_LARGEST_POOL = 8
+_LARGEST_POOL, _LONG_EACH = 8, 2
 _MOST_TESTS = 700  # for one corpus in one fold
 
 
@@ -123,19 +123,26 @@ def _block(
     enrolments: list[tuple[Take, ...]] = []
     for own in people:
         if len(tests) < _MOST_TESTS:
-            chosen = _spread(own, occasion)[:each]
-            tests += chosen
-            enrolments += [(take,) for take in chosen[: each // 2]]
-            enrolments += list(_pools(chosen, own, occasion))[: each // 4]
+            short = [take for take in own if not take.long]
+            chosen = _spread(short, occasion)[:each]
+            long = _spread([take for take in own if take.long], occasion)[:_LONG_EACH]
+            tests += chosen + long
+            enrolments += [(take,) for take in chosen[: each // 2] + long]
+            enrolments += list(_pools(chosen, short, occasion))[: each // 4]
     pairs, occasions = [], set()
     for row, enrolled in enumerate(enrolments):
         first, used = enrolled[0], {occasion[take.key] for take in enrolled}
+        heard = {piece.path for take in enrolled for piece in take.pieces}
         for column, test in enumerate(tests):
             if test.person != first.person:
                 sexes = first.recording.sex, test.recording.sex
                 if None in sexes or sexes[0] == sexes[1]:
                     pairs.append((row, column))
-            elif occasion[test.key] not in used and (apart or first.channel or test.channel):
+            elif (
+                occasion[test.key] not in used
+                and (apart or first.channel or test.channel)
+                and heard.isdisjoint(piece.path for piece in test.pieces)
+            ):
                 pairs.append((row, column))
                 occasions.add(_origin(test))
     rows, columns = np.array(sorted(pairs, key=lambda pair: pair[1]), np.int32).reshape(-1, 2).T

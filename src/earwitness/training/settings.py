@@ -53,7 +53,7 @@ class Settings(Stored):
     alisp: AlispSettings = AlispSettings()
     phones: PhoneSettings = PhoneSettings()
     syllables: SyllableSettings = SyllableSettings(MlpPhoneSettings())
-    augmentation: Augmentation = Augmentation(channels=2, speeds=(0.9, 1.1))
+    augmentation: Augmentation = Augmentation(channels=1, speeds=(0.9, 1.1))
     method: Method = "logistic"
     bands: tuple[Band, ...] = ("telephone", "full")
     folds: int = 4

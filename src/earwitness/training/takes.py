@@ -16,6 +16,7 @@ from earwitness.features.analysis import Analysis
 from earwitness.training.pieces import Piece, pack, unpack
 
 _JOINED: Seconds = 20.0  # short recordings of one session are joined up to about this length
+_LONG: Seconds = 75.0  # and up to about this one, to stand for a long recording
 _CUTS: tuple[Seconds, Seconds] = (2.0, 25.0)
 _BABBLE_SHARE, _BABBLE_VOICES = 0.3, 3
 
@@ -26,14 +27,14 @@ class Augmentation(Stored):
     Attributes:
         channels: Copies of each recording through simulated channels.
         speeds: Each speed makes a new speaker of every speaker.
-        speed_channels: Copies through simulated channels at each of those speeds.
+        speed_channel: Whether those copies go through a simulated channel too.
         longest: Most seconds of a recording that a copy holds.
         limit: Most copies in all. A larger corpus has fewer of its speakers copied.
     """
 
     channels: int = 0
     speeds: tuple[float, ...] = ()
-    speed_channels: int = 0
+    speed_channel: bool = False
     longest: Seconds = 30.0
     limit: int = 16000
 
@@ -46,6 +47,7 @@ class Take:
         copy: Tells apart takes that differ only by chance.
         voices: Other speakers, for babble.
         keep: Whether to keep a simulated channel's output on disk, as it is read many times.
+        long: Whether it joins the audio of several other takes.
     """
 
     pieces: tuple[Piece, ...]
@@ -56,6 +58,7 @@ class Take:
     copy: int = 0
     voices: tuple[Piece, ...] = ()
     keep: bool = False
+    long: bool = False
 
     @property
     def person(self) -> str:
@@ -89,7 +92,7 @@ class Take:
         return digest([self.sound, labels.speaker, labels.sex, labels.session, labels.text, phones])
 
     def load(self) -> Analysis:
-        original = not self.cut and not self.copy
+        original = not (self.cut or self.copy or self.long)
         return Analysis(self._read, self.rate, self.recording, self._folder, original=original)
 
     @cached_property
@@ -146,6 +149,26 @@ def cut_takes(originals: Sequence[Take]) -> list[Take]:
     return [replace(take, cut=cut) for take, cut in cuts if cut < 0.7 * take.duration]
 
 
+def long_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[Take]:
+    """A session's short takes as one, so that calibration learns what much speech is worth.
+
+    If training simulates channels, half of them go through one.
+    """
+    sessions = defaultdict(list)
+    for take in originals:
+        if take.recording.session is not None and take.duration < 1.5 * _JOINED:
+            sessions[take.person, take.recording.session].append(take)
+    longs = []
+    for first, *rest in sessions.values():
+        take = first
+        for other in rest:
+            if take.duration + other.duration <= _LONG:
+                take = replace(take, pieces=take.pieces + other.pieces, long=True)
+        if take.duration > 1.5 * _JOINED:
+            longs.append(replace(take, channel=augmentation.channels > 0 and take.sound < "8"))
+    return longs
+
+
 def copied_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[Take]:
     """Copies through simulated channels and at other speeds, a speaker at a time."""
     by_person, by_corpus = defaultdict(list), defaultdict(list)
@@ -164,8 +187,7 @@ def copied_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[
 def _copies(take: Take, others: Sequence[Take], augmentation: Augmentation) -> Iterator[Take]:
     rng = _random(take)
     plan = [(1.0, True)] * augmentation.channels
-    for speed in augmentation.speeds:
-        plan += [(speed, False)] + [(speed, True)] * augmentation.speed_channels
+    plan += [(speed, augmentation.speed_channel) for speed in augmentation.speeds]
     cut = augmentation.longest if take.duration > augmentation.longest else None
     for copy, (speed, channel) in enumerate(plan, 1):
         chosen = [others[index] for index in rng.integers(len(others), size=_BABBLE_VOICES)]
