@@ -30,6 +30,7 @@ SETTINGS = Settings(
     units=("alisp", "phones"),
     augmentation=Augmentation(channels=2, speeds=(0.9, 1.1), speed_channel=True),
     tests_each=6,
+    simulated_weight=1.0,
     background_corpora=1,
 )
 

@@ -14,9 +14,11 @@ import earwitness
 from earwitness import Augmentation, Recording, Settings, Source
 from earwitness.base.errors import ModelError
 from earwitness.base.workers import start_workers
+from earwitness.base.workspace import open_workspace
 from earwitness.training.pieces import Piece
 from earwitness.training.protocol import make_protocol
 from earwitness.training.takes import copied_takes, cut_takes, long_takes, original_takes
+from earwitness.training.train import read_corpora, train_in
 
 QUICK = Settings(systems=("gmm", "prosody"), augmentation=Augmentation(), bands=(), folds=2)
 
@@ -65,6 +67,19 @@ def test_a_long_take_is_never_a_target_against_its_own_audio():
             }
             lengths.add((enrolled[0].person == test.person, enrolled[0].long, test.long))
     assert {(False, True, True), (True, True, False), (True, False, True)} <= lengths
+
+
+def test_trials_through_a_simulated_channel_count_for_less(corpus):
+    settings = replace(QUICK, systems=("prosody",), augmentation=Augmentation(channels=1))
+    with open_workspace() as space:
+        full, less = (
+            train_in(
+                space, read_corpora(corpus), replace(settings, simulated_weight=weight)
+            ).development["telephone"]
+            for weight in (1.0, 0.1)
+        )
+    ratios = (less.importance / full.importance)[~full.is_target]
+    assert set(np.round(ratios / ratios.max(), 6)) == {0.1, 1}
 
 
 def test_a_change_of_speed_makes_a_new_speaker_of_the_same_person():

@@ -82,7 +82,10 @@ def train_branch(
     stage = [band, settings, network, [take.key for take in candidates]]
     scorers, trials = remembered(
         space.cache / "trained" / digest(stage),
-        lambda: (build(lambda _: True).scorers, develop(build, band, protocol, space.workers)),
+        lambda: (
+            build(lambda _: True).scorers,
+            develop(build, band, protocol, space.workers, settings.simulated_weight),
+        ),
     )
     if network is not None:  # where the network lies on this machine is no part of the model
         systems["neural"] = replace(network, network=Path(network.network).name)

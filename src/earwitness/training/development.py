@@ -23,7 +23,11 @@ _TESTS_A_TASK = 48
 
 
 def develop(
-    build: Callable[[Chosen], Branch], band: Band, protocol: Protocol, workers: Workers
+    build: Callable[[Chosen], Branch],
+    band: Band,
+    protocol: Protocol,
+    workers: Workers,
+    simulated_weight: float = 1.0,
 ) -> Development:
     """Score every fold. `build` makes systems and scorers from the chosen takes alone.
 
@@ -38,7 +42,7 @@ def develop(
     if smaller := _smaller_corpora(protocol.shares):
         blocks = [block for block in protocol.blocks if block.corpus in smaller]
         rounds.append((lambda take: take.corpus not in smaller, blocks, True))
-    parts, labels = [], []
+    parts, labels, simulated = [], [], []
     for chosen, blocks, unheard in track(rounds, "Out-of-fold trials", len(rounds)):
         branch = build(chosen)
         for block in blocks:
@@ -47,24 +51,25 @@ def develop(
             tested = np.array([numbers[take.person] for take in block.tests])
             columns = enrolled[block.rows], tested[block.columns], block.fold, block.corpus, unheard
             labels.append(np.stack(np.broadcast_arrays(*columns), axis=1))
-    table = np.concatenate(labels)
+            simulated.append(block.simulated)
+    table, worth = np.concatenate(labels), np.where(np.concatenate(simulated), simulated_weight, 1)
     foreign, importance = table[:, 4] > 0, np.empty(len(table))
     # A user's setting may be as hard as any foreign corpus, however small that is.
     equal = dict.fromkeys(smaller, 1 / max(len(smaller), 1))
     for kind, shares in ((~foreign, protocol.shares), (foreign, equal)):
-        importance[kind] = _importance(table[kind, :2], table[kind, 3], shares)
+        importance[kind] = _importance(table[kind, :2], table[kind, 3], worth[kind], shares)
     occasions = sum(block.occasions for block in protocol.blocks)
     return Development(
         Evidence.join(parts), table[:, :2], table[:, 2], importance, foreign, occasions
     )
 
 
-def _importance(speakers: Ints, corpora: Ints, shares: dict[int, float]) -> Floats:
+def _importance(speakers: Ints, corpora: Ints, worth: Floats, shares: dict[int, float]) -> Floats:
     """Weights that give each corpus its share, with less to a speaker who has many trials."""
     same, weights = speakers[:, 0] == speakers[:, 1], np.zeros(len(speakers))
     for corpus, share in shares.items():
         for kind in (same & (corpora == corpus), ~same & (corpora == corpus)):
-            damped = np.bincount(speakers[kind, 0])[speakers[kind, 0]] ** -0.5
+            damped = worth[kind] / np.sqrt(np.bincount(speakers[kind, 0])[speakers[kind, 0]])
             weights[kind] = share * damped / (damped.sum() or 1)
     return weights
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from earwitness.base.errors import CorpusError
 from earwitness.base.stored import digest
-from earwitness.base.types import Ints
+from earwitness.base.types import Ints, Mask
 from earwitness.training.takes import Take
 
 LEAST_SPEAKERS = 6
@@ -41,6 +41,13 @@ class Block:
     @property
     def corpus(self) -> int:
         return self.tests[0].corpus
+
+    @property
+    def simulated(self) -> Mask:
+        """Whether either side of each trial went through a simulated channel."""
+        enrolled = np.array([takes[0].channel for takes in self.enrolments])
+        either: Mask = enrolled[self.rows] | np.array([t.channel for t in self.tests])[self.columns]
+        return either
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class Settings(Stored):
         bands: Those to model, where the corpus has them.
         folds: Groups of speakers that are held out in turn, to make calibration trials.
         tests_each: Most test recordings of one speaker in those trials.
+        simulated_weight: What a trial through a simulated channel counts for in calibration.
+            Raise it towards 1 for a model that will meet channels unlike its corpus's.
         background_corpora: How many corpora, from the first, the background models and
             recognisers learn from; None for all.
     """
@@ -58,6 +60,7 @@ class Settings(Stored):
     bands: tuple[Band, ...] = ("telephone", "full")
     folds: int = 4
     tests_each: int = 14
+    simulated_weight: float = 0.05
     background_corpora: int | None = None
 
     @staticmethod
@@ -87,6 +90,8 @@ class Settings(Stored):
         _check("system", self.systems or (), [*self._known("telephone"), "neural"])
         if self.systems == () or self.folds < 2:
             raise EarwitnessError("training needs at least one system and two folds")
+        if not 0 < self.simulated_weight <= 1:
+            raise EarwitnessError("the weight of simulated trials must be above 0 and at most 1")
 
     def recipes(self, band: Band) -> dict[str, SystemSettings]:
         """The settings of each system to train, apart from the network."""
