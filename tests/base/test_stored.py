@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -85,3 +88,16 @@ def test_an_unwritable_path_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(EarwitnessError, match="file/result: cannot be written"):
         write_text(tmp_path / "file/result", "")
+
+
+def test_arrays_are_freed_without_the_cycle_collector():
+    """The command line collects rarely, so a cycle here would hold every summary that it reads."""
+    gc.disable()
+    try:
+        written = np.zeros(3)
+        (read,) = decode(encode([written]))
+        alive = [weakref.ref(written), weakref.ref(read)]
+        del written, read
+        assert [each() for each in alive] == [None, None]
+    finally:
+        gc.enable()

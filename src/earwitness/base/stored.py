@@ -72,42 +72,14 @@ def encode(value: object, *, compact: bool = False) -> bytes:
     A `compact` file holds equal arrays once, such as those of a recogniser that systems share.
     """
     arrays: dict[str, NDArray[Any]] = {}
-
-    def describe(item: Any) -> object:
-        if isinstance(item, np.ndarray):
-            name = digest(item) if compact else str(len(arrays))
-            arrays[name] = np.asarray(item, order="C")
-            return {"array": name}
-        if isinstance(item, Stored):
-            content = {name: describe(entry) for name, entry in _fields(item).items()}
-            return {"class": type(item).__name__, "fields": content}
-        if isinstance(item, dict):
-            return {"dict": {name: describe(entry) for name, entry in item.items()}}
-        if isinstance(item, tuple | list):
-            return [describe(entry) for entry in item]
-        return item.item() if isinstance(item, np.generic) else item
-
-    tree = json.dumps(describe(value), separators=(",", ":"))
+    tree = json.dumps(_describe(value, arrays, compact), separators=(",", ":"))
     return safetensors.numpy.save({**arrays, _TREE: np.frombuffer(tree.encode(), np.uint8)})
 
 
 def decode(data: bytes) -> Any:
     """Rebuild what `encode` packed. Only `Stored` classes are ever constructed."""
     arrays = safetensors.numpy.load(data)
-
-    def build(node: Any) -> Any:
-        match node:
-            case {"array": name}:
-                return arrays[name]
-            case {"class": name, "fields": content}:
-                return _CLASSES[name](**{key: build(entry) for key, entry in content.items()})
-            case {"dict": content}:
-                return {key: build(entry) for key, entry in content.items()}
-            case list():
-                return tuple(build(entry) for entry in node)
-        return node
-
-    return build(json.loads(arrays[_TREE].tobytes()))
+    return _build(json.loads(arrays[_TREE].tobytes()), arrays)
 
 
 def defining_modules() -> list[str]:
@@ -127,6 +99,37 @@ def remembered(path: Path | None, compute: Callable[[], T]) -> T:
     with atomic_write(path, durable=False) as file:
         file.write(encode(value))
     return value
+
+
+# These two are not closures: one that calls itself is a cycle, and would keep the arrays alive.
+def _describe(item: Any, arrays: dict[str, NDArray[Any]], compact: bool) -> object:
+    def each(entries: dict[str, Any]) -> dict[str, object]:
+        return {name: _describe(entry, arrays, compact) for name, entry in entries.items()}
+
+    if isinstance(item, np.ndarray):
+        name = digest(item) if compact else str(len(arrays))
+        arrays[name] = np.asarray(item, order="C")
+        return {"array": name}
+    if isinstance(item, Stored):
+        return {"class": type(item).__name__, "fields": each(_fields(item))}
+    if isinstance(item, dict):
+        return {"dict": each(item)}
+    if isinstance(item, tuple | list):
+        return [_describe(entry, arrays, compact) for entry in item]
+    return item.item() if isinstance(item, np.generic) else item
+
+
+def _build(node: Any, arrays: dict[str, NDArray[Any]]) -> Any:
+    match node:
+        case {"array": name}:
+            return arrays[name]
+        case {"class": name, "fields": content}:
+            return _CLASSES[name](**{key: _build(entry, arrays) for key, entry in content.items()})
+        case {"dict": content}:
+            return {key: _build(entry, arrays) for key, entry in content.items()}
+        case list():
+            return tuple(_build(entry, arrays) for entry in node)
+    return node
 
 
 def _fields(item: Stored) -> dict[str, Any]:
