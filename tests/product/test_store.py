@@ -7,7 +7,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +17,7 @@ from hypothesis import strategies as st
 import earwitness
 from earwitness.base.errors import StoreError
 from earwitness.store import store as store_module
+from earwitness.store.search import conclude
 
 
 @pytest.fixture
@@ -94,6 +97,29 @@ def test_identify_needs_more_evidence_among_more_people_and_never_picks_between_
     assert json.loads(output)["threshold"] > alone.threshold
     store.enroll("twin", first)
     assert store.identify(second).speaker is None
+
+
+@pytest.mark.parametrize(
+    ("guarded", "unguarded", "needed"),
+    [
+        ([600, 0.01, 0.01], [600, 0.01, 0.01], 10 * (50 + 0.02)),
+        ([60, 0.01, 0.01], [600, 0.01, 0.01], 10 * (1 + 49 / 10 + 0.02)),
+        ([60, 1, 1], [600, 30, 30], 10 * (3 + 47 / 10 + 2)),
+        ([60, 0.01, 0.01], [1e9, 0.01, 0.01], 10 * (1 + 49 * 60 / 1000 + 0.02)),
+    ],
+)
+def test_only_people_who_sound_alike_count_fully_against_a_guarded_ratio(
+    guarded, unguarded, needed
+):
+    llr = np.log(guarded)
+    fusion = SimpleNamespace(
+        unbounded=lambda _: llr, unguarded=lambda _: np.log(unguarded), bounds=np.log([1e-3, 1e3])
+    )
+    found = SimpleNamespace(trials=np.arange(3), llr=llr, fusion=fusion, evidence=None)
+    model = SimpleNamespace(compare=lambda *_: [found])
+    answer = conclude(model, dict.fromkeys("abc"), None, enrolled=50, top=1)
+    assert answer.threshold == pytest.approx(np.log(needed))
+    assert answer.speaker == ("a" if guarded[0] >= needed else None)
 
 
 def test_a_store_keeps_its_own_model(store, strangers, model):

@@ -71,14 +71,22 @@ def conclude(
 
     Beforehand, a stranger and an enrolled person are taken as equally likely, and so are the N
     enrolled. The best ratio must then reach 10 · (N + the sum of the others' ratios).
+
+    A stranger is as likely to share the setting of one enrolled person as of another. Only those
+    who sound at all like the probe can share its setting, so against the rest of the N it is the
+    ratio before the guard that counts.
     """
     names, rows = list(speakers), np.arange(len(speakers))
-    llr, rank = np.empty(len(rows)), np.empty(len(rows))
+    llr, rank, unguarded = np.empty((3, len(rows)))
     for found in model.compare(list(speakers.values()), [probe], rows, 0 * rows):
-        llr[found.trials], rank[found.trials] = found.llr, found.fusion.unbounded(found.evidence)
+        fusion, own = found.fusion, found.trials
+        llr[own], rank[own] = found.llr, fusion.unbounded(found.evidence)
+        unguarded[own] = np.clip(fusion.unguarded(found.evidence), *fusion.bounds)
     order = np.lexsort((-rank, -llr))
     candidates = [Candidate(names[index], float(llr[index])) for index in order[:top]]
-    threshold = math.log(_ODDS * (enrolled + np.exp(llr[order[1:]]).sum()))
+    alike, best = int(np.sum(unguarded > 0)), order[0]
+    strangers = alike + (enrolled - alike) * math.exp(llr[best] - unguarded[best])
+    threshold = math.log(_ODDS * (strangers + np.exp(llr[order[1:]]).sum()))
     convincing = candidates[0].llr >= threshold
     return Identification(
         candidates[0].speaker if convincing else None, candidates, enrolled, threshold
