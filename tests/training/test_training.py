@@ -146,6 +146,14 @@ def scheduler():
         yield cluster.scheduler_address
 
 
+def test_processes_give_the_model_and_scores_of_one_core(quick, corpus, strangers, monkeypatch):
+    monkeypatch.setattr("earwitness.base.workers.MANY_TASKS", 1)
+    assert earwitness.train(corpus, QUICK, jobs=2).key == quick.key
+    trials = strangers / "trials-single"
+    one, two = (earwitness.score(trials, strangers, model=quick, jobs=n).columns for n in (1, 2))
+    np.testing.assert_equal(two, one)
+
+
 def test_a_cluster_gives_the_local_model_and_scores(
     quick, scheduler, corpus, strangers, tmp_path, monkeypatch
 ):

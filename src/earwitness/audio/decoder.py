@@ -20,7 +20,7 @@ from earwitness.base.types import Hertz, Seconds
 
 logger = logging.getLogger(__name__)
 
-BLOCK: Seconds = 4
+BLOCK: Seconds = 12
 
 _OPTIONS = {
     "protocol_whitelist": "file",

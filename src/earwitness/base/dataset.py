@@ -10,9 +10,9 @@ from typing import Any, Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
+from earwitness.base.mapping import Serial, Workers
 from earwitness.base.progress import track
 from earwitness.base.stored import decode, digest, remembered
-from earwitness.base.workers import Serial, Workers
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -1,35 +1,27 @@
-"""Where work runs: on this machine's threads, or on a Dask cluster."""
+"""Choosing where work runs: on this machine's threads or processes, or on a Dask cluster."""
 
+import multiprocessing
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from itertools import chain, islice
+from pathlib import Path
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from earwitness.base.cluster import connect
 from earwitness.base.errors import EarwitnessError
-from earwitness.base.stored import defining_modules
+from earwitness.base.mapping import Serial, Workers, in_order
+from earwitness.base.processes import start_processes
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-
-class Workers(Protocol):
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        """Apply a function to every task; results come in order, and few are held at once."""
-        ...
-
-
-class Serial:
-    """Does the work in the calling thread."""
-
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        return map(function, tasks)
+MANY_TASKS = 200
+"""Tasks in one list, usually recordings, from which processes repay their start."""
 
 
 @dataclass(frozen=True)
@@ -38,28 +30,31 @@ class _Threads:
     jobs: int
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        return _in_order(lambda task: self.pool.submit(function, task), tasks, ahead=2 * self.jobs)
+        return in_order(lambda task: self.pool.submit(function, task), tasks, ahead=2 * self.jobs)
 
 
-@dataclass(frozen=True)
-class _Cluster:
-    client: Any
+@dataclass
+class _Growing:
+    """Threads until the first long list of tasks, and processes from then on."""
+
+    threads: Workers
+    start: Callable[[], Workers]
+    processes: Workers | None = None
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        # The function holds the model. As a task's result it reaches each worker once, and unlike
-        # scattered data it can be made again when the worker that held it dies.
-        shared = self.client.submit(lambda: function, pure=False)
-        call = partial(_call, defining_modules())
-        submit = partial(self.client.submit, call, shared, pure=False)
-        threads = sum(self.client.nthreads().values())
-        # In a closure, a task is not searched for futures and rebuilt on the way.
-        return _in_order(lambda task: submit(lambda: task), tasks, ahead=2 * threads + 2)
+        first = list(islice(rest := iter(tasks), 0 if self.processes else MANY_TASKS))
+        if len(first) == MANY_TASKS:
+            self.processes = self.start()
+        return (self.processes or self.threads).map(function, chain(first, rest))
 
 
 @contextmanager
-def start_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """Workers for one job: `jobs` threads, one per core by default, or a scheduler's cluster.
+def start_workers(
+    jobs: int | None = None, scheduler: str | None = None, scratch: Path | None = None
+) -> Iterator[Workers]:
+    """Workers for one job: `jobs` of them here, one per core by default, or a scheduler's.
 
+    Those here are threads, unless the job is long and has a private `scratch` folder.
     BLAS keeps to one thread meanwhile, so results do not depend on the number of workers.
     """
     if jobs is not None and jobs < 1:
@@ -68,46 +63,17 @@ def start_workers(jobs: int | None = None, scheduler: str | None = None) -> Iter
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         if scheduler is not None:
-            yield _Cluster(stack.enter_context(_connect(scheduler)))
+            yield stack.enter_context(connect(scheduler))
         elif jobs == 1:
             yield Serial()
         else:
-            pool = ThreadPoolExecutor(jobs)
-            stack.callback(pool.shutdown, cancel_futures=True)
-            yield _Threads(pool, jobs)
+            threads = _Threads(ThreadPoolExecutor(jobs), jobs)
+            stack.callback(threads.pool.shutdown, cancel_futures=True)
+            if scratch is None or multiprocessing.current_process().daemon:  # may have no children
+                yield threads
+            else:
+                yield _Growing(threads, lambda: stack.enter_context(start_processes(jobs, scratch)))
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def _connect(scheduler: str) -> Iterator[Any]:
-    try:
-        from dask import config
-        from distributed import Client
-    except ImportError as error:
-        raise EarwitnessError("a scheduler needs Earwitness's `cluster` extra") from error
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise EarwitnessError(f"{scheduler}: no Dask scheduler answers there") from error
-    # Dask takes a model of tens of megabytes for data sent by mistake.
-    with client, config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-        yield client
-
-
-def _call(modules: list[str], function: Callable[[T], R], task: Callable[[], T]) -> R:
-    for name in modules:
-        import_module(name)
-    return function(task())
-
-
-def _in_order(submit: Callable[[T], Any], tasks: Iterable[T], ahead: int) -> Iterator[Any]:
-    pending: deque[Any] = deque()
-    for task in tasks:
-        pending.append(submit(task))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from earwitness.base.dataset import Dataset, Item
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.mapping import Workers
 from earwitness.base.types import PathLike
-from earwitness.base.workers import Workers, start_workers
+from earwitness.base.workers import start_workers
 
 T = TypeVar("T")
 
@@ -48,5 +49,5 @@ def open_workspace(
         except OSError as error:
             raise EarwitnessError(f"{parent}: cannot be written ({error.strerror})") from error
         scratch = Path(stack.enter_context(folder))
-        workers = stack.enter_context(start_workers(jobs, scheduler))
+        workers = stack.enter_context(start_workers(jobs, scheduler, scratch))
         yield Workspace(workers, kept or scratch, scratch)

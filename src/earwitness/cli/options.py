@@ -27,7 +27,7 @@ Store = Annotated[
 Output = Annotated[Path, Option("--output", "-o", help="Where to write the result.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")]
-Jobs = Annotated[int | None, Option(min=1, help="Threads to use.", show_default="every core")]
+Jobs = Annotated[int | None, Option(min=1, help="Cores to use.", show_default="every core")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]

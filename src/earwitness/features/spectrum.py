@@ -13,7 +13,7 @@ from earwitness.base.types import Floats, Hertz, Seconds
 FRAME_RATE = 100
 """Frames a second, for every kind of feature."""
 
-_BLOCK = 256  # frames that stay in the processor's cache from window to power
+_BLOCK = 768  # frames: few enough to stay in the processor's cache, and each block takes the GIL
 
 
 class Framing(Stored):

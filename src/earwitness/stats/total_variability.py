@@ -37,10 +37,10 @@ class TotalVariability(Stored):
 
     def extract(self, counts: Floats, sums: Floats) -> Floats:
         """i-vectors w = L⁻¹·T·F, where L = I + Σ N_c·T_c·T_cᵀ: (recordings, rank)."""
-        linear, vectors = sums @ self.matrix.T, np.empty((len(sums), len(self.matrix)), np.float32)
+        vectors: Floats = np.dot(sums, self.matrix.T)  # `@` keeps the GIL for a single row
         for rows in _batches(len(sums)):
             precisions = self._precisions(counts[rows])
-            vectors[rows] = np.linalg.solve(precisions, linear[rows, :, None])[..., 0]
+            vectors[rows] = np.linalg.solve(precisions, vectors[rows, :, None])[..., 0]
         return vectors
 
     def statistics(self, counts: Floats, sums: Floats) -> FactorStatistics:

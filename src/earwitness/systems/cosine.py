@@ -93,7 +93,8 @@ class CosineScorer(Scorer[Summary, Point, Point]):
 
     def likeness(self, speakers: Sequence[Point], probes: Sequence[Point]) -> Floats | None:
         ours, theirs = (self.projection.parts(_vectors(side)) for side in (speakers, probes))
-        cosines = [unit(a) @ unit(b).T for a, b in zip(ours, theirs, strict=True)]
+        pairs = zip(ours, theirs, strict=True)
+        cosines = [a @ b.T / np.outer(_lengths(a), _lengths(b)) for a, b in pairs]
         return np.dstack(cosines) if cosines else None
 
     def sketch(self, side: Point) -> Floats:
@@ -114,8 +115,13 @@ class CosineScorer(Scorer[Summary, Point, Point]):
 
 def unit(vectors: Floats) -> Floats:
     """Scale along the last axis to length 1. Zero stays zero."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)
+    scaled: Floats = vectors / _lengths(vectors)[..., None]
     return scaled
+
+
+def _lengths(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-36))
+    return lengths
 
 
 def _stored(cohort: Floats) -> Quantised:
@@ -124,13 +130,13 @@ def _stored(cohort: Floats) -> Quantised:
 
 def _vectors(side: Sequence[Point]) -> Floats:
     """In float64, the other trials in a product cannot show even in a score's last digit."""
-    return np.array([point.vector for point in side], np.float64)
+    return np.stack([point.vector for point in side], dtype=np.float64)
 
 
 def _pool(projection: Projection[Summary], summaries: Sequence[Summary]) -> tuple[Floats, float]:
     rows = projection.project(summaries)
-    length = float(np.linalg.norm(rows, axis=1).mean())
-    return unit(unit(rows).sum(axis=0)).astype(np.float32), length
+    lengths = _lengths(rows)
+    return unit(np.dot(1 / lengths, rows)).astype(np.float32), float(lengths.mean())
 
 
 def _cohort(

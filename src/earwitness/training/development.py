@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from earwitness.base.mapping import Workers
 from earwitness.base.progress import track
 from earwitness.base.types import Floats, Ints
-from earwitness.base.workers import Workers
 from earwitness.features.bands import Band
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.model.branch import Branch, weigh

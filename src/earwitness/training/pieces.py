@@ -13,10 +13,10 @@ import numpy as np
 from earwitness.audio.reader import RATE, read_pieces
 from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError, CorpusError
+from earwitness.base.mapping import Workers
 from earwitness.base.progress import track
 from earwitness.base.stored import decode, digest, remembered
 from earwitness.base.types import Floats, Ints, Seconds
-from earwitness.base.workers import Workers
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import FULL_BAND, RATES, resample

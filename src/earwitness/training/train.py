@@ -48,7 +48,7 @@ def train(
     Args:
         settings: What to train; the default preset if None.
         neural: An ONNX file or a known network's name, to add the `neural` system.
-        jobs: Threads to use; one per core if None.
+        jobs: Cores to use; all if None.
         scheduler: Address of a Dask scheduler whose workers do the work instead.
         cache: A folder that keeps audio, features and finished stages for later runs.
     """
