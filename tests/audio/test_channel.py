@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from scipy.signal import correlate, fftconvolve
@@ -20,6 +22,17 @@ def test_every_codec_changes_the_signal_but_keeps_it(codec, rate):
         likeness = correlate(coded, samples).max() / np.linalg.norm(coded) / np.linalg.norm(samples)
         assert len(coded) == len(samples)
         assert 0.4 < likeness < 0.99999
+
+
+@pytest.mark.parametrize("codec", TELEPHONE)
+def test_a_codec_leaves_nothing_for_a_collector_that_seldom_runs(codec):
+    gc.collect()
+    gc.disable()
+    try:
+        transcode(NARROW, rate=8000, codec=codec, bit_rate=codec.bit_rates[0])
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_convolution_equals_that_of_scipy():

@@ -48,6 +48,22 @@ def test_folds_share_no_speaker_and_trials_are_fair():
     assert make_protocol(original_takes(pieces(sessions=1), 8000), "corpus").easy
 
 
+def test_a_large_fold_loses_only_nontargets(monkeypatch):
+    def trials():
+        block = make_protocol(original_takes(pieces(), 8000), "corpus").blocks[0]
+        assert (np.diff(block.columns) >= 0).all()
+        pairs = set(zip(block.rows, block.columns, strict=True))
+        same = {(r, c) for r, c in pairs if block.enrolments[r][0].person == block.tests[c].person}
+        return same, pairs - same
+
+    targets, others = trials()
+    monkeypatch.setattr("earwitness.training.protocol._MOST_NONTARGETS", 50)
+    kept_targets, kept_others = trials()
+    assert kept_targets == targets
+    assert kept_others < others
+    assert len(kept_others) == 50
+
+
 def test_short_recordings_are_joined_within_a_session_only():
     takes = original_takes(pieces(speakers=1, sessions=2, each=7, duration=4.0), 8000)
     assert [len(take.pieces) for take in takes] == [5, 2, 5, 2]

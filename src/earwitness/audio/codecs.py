@@ -1,5 +1,6 @@
 """Passing a signal through a real lossy codec, in memory."""
 
+import gc
 import io
 from dataclasses import dataclass
 
@@ -46,6 +47,12 @@ def transcode(samples: Floats, *, rate: int, codec: Codec, bit_rate: int) -> Flo
         file.seek(0)
         decoded: Floats = soundfile.read(file, len(samples), dtype="float32")[0]
         return decoded
+    decoded = _through_ffmpeg(samples, rate, codec, bit_rate)
+    gc.collect(0)  # an encoder leaves a cycle of a few objects that holds all of its audio
+    return decoded
+
+
+def _through_ffmpeg(samples: Floats, rate: int, codec: Codec, bit_rate: int) -> Floats:
     encoder = av.AudioCodecContext.create(codec.name, "w")
     assert isinstance(encoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.bit_rate = rate, "mono", bit_rate

@@ -18,7 +18,7 @@ LEAST_SPEAKERS = 6
 TOO_EASY = "%s: few speakers have two sessions, so targets share one and ratios will be too bold"
 
 _LARGEST_POOL, _LONG_EACH = 8, 2
-_MOST_TESTS = 700  # for one corpus in one fold
+_MOST_TESTS, _MOST_NONTARGETS = 700, 150_000  # for one corpus in one fold
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _block(
             tests += chosen + long
             enrolments += [(take,) for take in chosen[: each // 2] + long]
             enrolments += list(_pools(chosen, short, occasion))[: each // 4]
-    pairs, occasions = [], set()
+    targets, others, occasions = [], [], set()
     for row, enrolled in enumerate(enrolments):
         first, used = enrolled[0], {occasion[take.key] for take in enrolled}
         heard = {piece.path for take in enrolled for piece in take.pieces}
@@ -144,15 +144,17 @@ def _block(
             if test.person != first.person:
                 sexes = first.recording.sex, test.recording.sex
                 if None in sexes or sexes[0] == sexes[1]:
-                    pairs.append((row, column))
+                    others.append((row, column))
             elif (
                 occasion[test.key] not in used
                 and (apart or first.channel or test.channel)
                 and heard.isdisjoint(piece.path for piece in test.pieces)
             ):
-                pairs.append((row, column))
+                targets.append((row, column))
                 occasions.add(_origin(test))
-    rows, columns = np.array(sorted(pairs, key=lambda pair: pair[1]), np.int32).reshape(-1, 2).T
+    kept = np.random.default_rng(0).permutation(len(others))[:_MOST_NONTARGETS]
+    pairs = np.array(targets + [others[index] for index in kept], np.int32).reshape(-1, 2)
+    rows, columns = pairs[np.lexsort(pairs.T)].T
     return Block(fold, tuple(enrolments), tuple(tests), rows, columns, len(occasions))
 
 
