@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import kernels
+import numpy as np
 import pitch
 import units
 from processes import whole_process
@@ -37,7 +38,8 @@ def network_seconds(corpus: Path, trials: Path, network: str, every: int) -> flo
 def race_score(corpus: Path, trials: Path, model: Path, network: str, every: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         command = "score", trials, "--corpus", corpus, "--model", model, "-o", f"{folder}/scores"
-        (two, two_peak), (one, one_peak) = (whole_process(*command, "--jobs", n) for n in (2, 1))
+        runs = [whole_process(*command, "--jobs", n) for n in (2, 1) * 5]
+    (two, two_peak), (one, one_peak) = np.median(runs[::2], axis=0), np.median(runs[1::2], axis=0)
     theirs = network_seconds(corpus, trials, network, every)
     print(f"score on one core: {one:.1f} s, {one_peak:.0f} MB")
     print(f"score on two: {two:.1f} s, {two_peak:.0f} MB, {one / two:.2f}x one")

@@ -10,7 +10,7 @@ import contextlib, psutil, resource, subprocess, sys, threading, time
 sums = [0]
 def sample():
     while True:
-        time.sleep(0.25)
+        time.sleep(0.5)
         with contextlib.suppress(psutil.Error):
             sums.append(sum(each.memory_info().rss for each in psutil.Process().children(True)))
 threading.Thread(target=sample, daemon=True).start()
