@@ -63,3 +63,18 @@ except KeyboardInterrupt:
             os.kill(pid, signal.SIGINT)
         assert script.communicate(timeout=30) == ("", "")
     assert not psutil.pid_exists(worker)
+
+
+def test_processes_import_nothing_from_the_current_folder(tmp_path):
+    (tmp_path / "signal.py").write_text("open('imported', 'w')")
+    script = f"""
+import os
+from earwitness.base.workspace import open_workspace
+with open_workspace(2) as space:
+    print(max(space.workers.map(abs, range({MANY_TASKS}))), "PYTHONSAFEPATH" in os.environ)
+"""
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/run.py").write_text(script)
+    said = subprocess.check_output([sys.executable, "scripts/run.py"], cwd=tmp_path, text=True)
+    assert said == f"{MANY_TASKS - 1} False\n"
+    assert not (tmp_path / "imported").exists()

@@ -4,6 +4,7 @@ Threads lose much of their time to the GIL, which FFmpeg takes about ten times f
 """
 
 import gc
+import os
 import pickle
 import secrets
 import signal
@@ -24,8 +25,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _IDLE = 300  # seconds after which a worker leaves, so that none outlives a parent that was killed
+_SAFE_PATH = "PYTHONSAFEPATH"  # without it, a new Python imports from the current folder first
 # loky would take a worker's model and features for a leak, and restart it.
-_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", "OPENBLAS_NUM_THREADS": "1", _SAFE_PATH: "1"}
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,24 @@ def start_processes(jobs: int, scratch: Path) -> Iterator[Workers]:
     """Unlike those of `multiprocessing`, they do not run the caller's script again."""
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(jobs, timeout=_IDLE, initializer=_prepare, env=_ENVIRONMENT)
+    with _safe_path():  # the pool's own helpers do not get `env`, and the first task starts them
+        pool = ProcessPoolExecutor(jobs, timeout=_IDLE, initializer=_prepare, env=_ENVIRONMENT)
+        pool.submit(int)
     try:
         yield _Processes(pool, jobs, scratch)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    given = _SAFE_PATH in os.environ
+    os.environ.setdefault(_SAFE_PATH, "1")
+    try:
+        yield
+    finally:
+        if not given:
+            os.environ.pop(_SAFE_PATH, None)
 
 
 def _prepare() -> None:
