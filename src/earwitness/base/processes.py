@@ -3,7 +3,6 @@
 Threads lose much of their time to the GIL, which FFmpeg takes about ten times for each packet.
 """
 
-import gc
 import os
 import pickle
 import secrets
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from earwitness.base.collector import collect_seldom
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic_write
 from earwitness.base.mapping import Workers, in_order, portable
@@ -80,7 +80,7 @@ def _safe_path() -> Iterator[None]:
 
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    gc.set_threshold(200_000)
+    collect_seldom()
 
 
 def _call(path: Path, task: Any) -> Any:

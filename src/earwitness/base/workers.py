@@ -42,10 +42,13 @@ class _Growing:
     processes: Workers | None = None
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        first = list(islice(rest := iter(tasks), 0 if self.processes else MANY_TASKS))
-        if len(first) == MANY_TASKS:
-            self.processes = self.start()
-        return (self.processes or self.threads).map(function, chain(first, rest))
+        if self.processes is None:
+            rest = iter(tasks)
+            first = list(islice(rest, MANY_TASKS))
+            if len(first) < MANY_TASKS:
+                return self.threads.map(function, first)
+            self.processes, tasks = self.start(), chain(first, rest)
+        return self.processes.map(function, tasks)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from earwitness.base.collector import collect_seldom
 from earwitness.base.errors import EarwitnessError
 from earwitness.cli import corpora, speakers, voices
 
@@ -71,9 +72,8 @@ def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Earwitness runs its own threads, and starting those of BLAS would only delay it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing Numba makes so many objects that collecting, then and at exit, outlasts a verdict.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
+    atexit.register(gc.freeze)  # and not at all on the way out
     try:
         app(arguments, prog_name="earwitness")
     except (EarwitnessError, OSError) as error:
