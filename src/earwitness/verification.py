@@ -1,6 +1,7 @@
 """Is this the same speaker?"""
 
 from earwitness.audio.source import Audio, as_audio
+from earwitness.base.outputs import REPORT, check_output
 from earwitness.base.types import PathLike
 from earwitness.base.workers import start_workers
 from earwitness.model.file import ready, resolve
@@ -29,6 +30,7 @@ def verify(
         false_accept_rate: Decide instead so that this share of impostors would be accepted.
         report: Where to write an HTML page that explains the verdict.
     """
+    check_output(report, REPORT)
     given = None if model is None else resolve(model)  # read once, for the report too
     running, sides = ready(given, neural), [as_audio(a), as_audio(b)]
     with start_workers() as workers:

@@ -47,6 +47,7 @@ def test_a_key_survives_any_way_of_saving(
 @example([("=1+1", "'=x", 1.0), ("#a", 'a\t"b', np.nan), ("'tis", ",", 0.0), (";\r1", "x", 0)])
 def test_any_name_stays_text_and_reads_back(path, rows):
     pairs, llr = [row[:2] for row in rows], np.array([row[2] for row in rows])
+    path.unlink(missing_ok=True)  # another test's list, which scores may not replace
     write_scores(Scores(Trials.of(pairs), {"llr": llr}), path)
     with path.open(encoding="utf-8", newline="") as file:
         cells = list(csv.reader(file, delimiter="\t"))[1:]

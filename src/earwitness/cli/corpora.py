@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import earwitness
+from earwitness.base.outputs import MODEL, REPORT, SCORES, check_output
 from earwitness.cli import options as o
 from earwitness.cli.display import print_evaluation, print_json, print_table
 from earwitness.stats.detection import Costs
@@ -32,7 +33,7 @@ def train(
     cache: o.Cache = None,
 ) -> None:
     """Train and calibrate a model on recordings labelled by speaker."""
-    o.check_output(output, *corpora, lexicon, neural)
+    check_output(output, MODEL)
     settings = earwitness.Settings.of(
         preset,
         systems=None if systems is None else _names(systems),
@@ -54,7 +55,7 @@ def calibrate(
     jobs: o.Jobs = None,
 ) -> None:
     """Adapt a model's cohort and calibration to your own labelled recordings."""
-    o.check_output(output, corpus, neural)
+    check_output(output, MODEL, [model])
     result = earwitness.calibrate(corpus, model=model, neural=neural, jobs=jobs)
     result.model.save(output)
     if json:
@@ -85,7 +86,7 @@ def score(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Score a list of trials."""
-    o.check_output(output, trials, corpus, enrollments, model, neural)
+    check_output(output, SCORES, [trials, corpus, enrollments])
     scores = earwitness.score(
         trials,
         corpus,
@@ -115,7 +116,7 @@ def evaluate(
     false_accept_cost: o.FalseAcceptCost = Costs.false_accept,
 ) -> None:
     """Measure EER, detection cost and Cllr."""
-    o.check_output(report, scores, key, corpus)
+    check_output(report, REPORT)
     costs = Costs(prior, miss_cost, false_accept_cost)
     evaluation = earwitness.evaluate(
         scores, key, corpus=corpus, costs=costs, normalise=normalise, resamples=resamples

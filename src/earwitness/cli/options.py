@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,21 +83,6 @@ def sources(
     options = {"--channel": channels, "--range": ranges, "--turns": turns, "--talker": talkers}
     columns = (for_each(option, values) for option, values in options.items())
     return [_source(*choice) for choice in zip(files, *columns, strict=True)]
-
-
-def check_output(path: Path | None, *inputs: Path | str | None) -> None:
-    """Refuse at the start an output that would replace an input or could not be written."""
-    if path is None:
-        return
-    if not path.exists():
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise EarwitnessError(f"{path}: cannot be written, as {folder} is no writable folder")
-        return
-    if path.is_dir():
-        raise EarwitnessError(f"{path}: is a folder; name a file to write")
-    if any(each and Path(each).exists() and path.samefile(each) for each in inputs):
-        raise EarwitnessError(f"{path}: is also an input; name another file to write")
 
 
 def _source(

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 import earwitness
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.outputs import LABELS, check_output
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_verdict
 from earwitness.stats.detection import Costs
@@ -43,7 +44,6 @@ def verify(
         raise EarwitnessError("--store needs --speaker NAME")
     if speaker is not None and report is not None:
         raise EarwitnessError("--report compares two recordings, and a store keeps no audio")
-    o.check_output(report, *files, model, *(turns or []))
     audio = o.sources(files, channel, times, turns, talker)
     costs = Costs(prior, miss_cost, false_accept_cost)
     if speaker is None:
@@ -78,6 +78,6 @@ def segment(
     channel: o.Channels = None,
 ) -> None:
     """Cut a recording into ALISP units, phones or syllables."""
-    o.check_output(output, file, model)
+    check_output(output, LABELS)
     (audio,) = o.sources([file], channel, None, None, None)
     earwitness.segment(audio, units, model=model).save(output)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from earwitness.base.errors import FormatError
 from earwitness.base.files import atomic_write
+from earwitness.base.outputs import SCORES
 from earwitness.base.types import Floats, Ints, PathLike
 from earwitness.corpus.layout import Schema
 from earwitness.corpus.lines import as_cell, composed, from_cell, line_error
@@ -129,7 +130,7 @@ def write_scores(
     else:
         raise FormatError(f"{path}: {form!r} is not a form; choose tsv, kaldi, nist or nist2006")
     names = np.array(models, object)[trials.model_index], np.array(tests, object)[trials.test_index]
-    with atomic_write(path) as file:
+    with atomic_write(path, SCORES) as file:
         file.write(f"{header}\n".encode() if header else b"")
         for text in _lines([*before, *names, *after], columns, rows, delimiter):
             file.write(text.encode())

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.base.files import write_text
+from earwitness.base.outputs import MODEL, SCORES, TABLE, check_output
 from earwitness.base.types import Floats, PathLike
 from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.corpus.recording import Corpus
@@ -39,6 +40,10 @@ def experiment(
     run that was stopped carry on, and can be deleted at any time.
     """
     folder, yardstick = Path(output), Yardstick.read(test)
+    check_output(folder / "model.ewm", MODEL)
+    check_output(folder / "tables.md", TABLE)
+    for name, _, _ in yardstick.parts():
+        check_output(folder / name / "scores.tsv", SCORES)
     settings = replace(settings or Settings.of("paper"), variants=PROSODY_VARIANTS)
     with open_workspace(jobs, scheduler, folder / "cache") as space:
         trained = train_in(space, read_corpora(train), settings)
@@ -56,7 +61,7 @@ def experiment(
             {k: v[own] for k, v in rows.items()}, trials, yardstick.corpus, folder / name
         )
         sections.append(f"## {name}\n\n{text}")
-    write_text(folder / "tables.md", report := "\n".join(sections))
+    write_text(folder / "tables.md", report := "\n".join(sections), TABLE)
     return report
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from earwitness.base.files import atomic_write, write_text
+from earwitness.base.outputs import PLOT, TABLE
 from earwitness.base.types import Floats
 from earwitness.corpus.recording import Corpus
 from earwitness.corpus.scores import Scores
@@ -42,9 +43,11 @@ def write_tables(
         lines = [_HEADINGS, ("---", *["---:"] * 6), *(_for_people(*row) for row in rows)]
         text += [f"### {table.title}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
         cells = [_COLUMNS.split(), *(_for_programs(*row) for row in rows)]
-        write_text(folder / f"{table.name}.tsv", "".join("\t".join(row) + "\n" for row in cells))
+        write_text(
+            folder / f"{table.name}.tsv", "".join("\t".join(row) + "\n" for row in cells), TABLE
+        )
         if curves := {row.label: scores[row.systems] for row, result in rows if result}:
-            with atomic_write(folder / f"{table.name}.png") as file:
+            with atomic_write(folder / f"{table.name}.png", PLOT) as file:
                 det_plot(curves, found.is_target).savefig(file, format="png", dpi=110)
     changes = [
         "| Comparison | Change in EER | 95% interval | Paper |\n| --- | ---: | ---: | ---: |"

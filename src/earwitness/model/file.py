@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 import earwitness.systems.catalogue  # noqa: F401  (makes every system's classes known to `decode`)
 from earwitness.base.errors import ModelError
 from earwitness.base.files import atomic_write
+from earwitness.base.outputs import MODEL
 from earwitness.base.stored import decode, encode
 from earwitness.base.types import PathLike
 from earwitness.model.model import Model
@@ -49,7 +50,7 @@ def ready(model: Model | PathLike | None, network: PathLike | None) -> Model:
 
 
 def save(model: Model, path: PathLike) -> None:
-    with atomic_write(path, mode=0o600) as file:  # its cohorts are voiceprints
+    with atomic_write(path, MODEL, mode=0o600) as file:  # its cohorts are voiceprints
         file.write(to_bytes(model))
 
 

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from earwitness.base.files import write_text
+from earwitness.base.outputs import REPORT
 from earwitness.base.types import PathLike
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def write_page(path: PathLike, template: str, /, **values: object) -> None:
     environment.filters.update(embedded=embedded, thousands="{:,}".format)
     page = environment.get_template(template).render(version=version("earwitness"), **values)
     # A file name that is not valid UTF-8 holds surrogates, which could not be written.
-    write_text(path, page.encode(errors="replace").decode())
+    write_text(path, page.encode(errors="replace").decode(), REPORT)
 
 
 def embedded(figure: "Figure") -> str:

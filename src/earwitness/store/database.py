@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from earwitness.base.errors import StoreError
+from earwitness.base.outputs import write_error
 
 VERSION = 1
 _APPLICATION = int.from_bytes(b"EarW")
@@ -32,6 +33,8 @@ _TABLES = (
 class EmptyStoreError(StoreError):
     """Nobody was ever enrolled: there is no file, or a first enrolment never finished."""
 
+    code = "empty_store"
+
 
 @contextmanager
 def transaction(
@@ -45,8 +48,8 @@ def transaction(
                 path.touch(0o600)
         elif not path.exists():
             raise EmptyStoreError(f"{path}: no such store; enrol somebody first")
-        uri = f"{path.resolve().as_uri()}?mode=rw"
-        database = sqlite3.connect(uri, _PATIENCE, isolation_level=None, uri=True)
+        # By path and not by URI, in which SQLite would take a Windows share's server for a host.
+        database = sqlite3.connect(path.resolve(), _PATIENCE, isolation_level=None)
         try:
             # Deleted rows are overwritten with zeros, and no write-ahead log keeps old pages.
             for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA"):
@@ -58,9 +61,29 @@ def transaction(
         finally:
             database.close()
     except OSError as error:
+        if create:
+            failure = write_error(path, error)
+            raise StoreError(str(failure), code=failure.code) from error
         raise StoreError(f"{path}: cannot be opened ({error.strerror})") from error
     except sqlite3.Error as error:
-        raise StoreError(f"{path}: cannot be used as a speaker store ({error})") from error
+        raise _failure(path, error) from error
+
+
+def _failure(path: Path, error: sqlite3.Error) -> StoreError:
+    """Tell what is wrong with the store's surroundings from what is wrong with the store."""
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:  # the high bits only add detail
+        case sqlite3.SQLITE_FULL:
+            return StoreError(f"{path}: the disk is full; the store is unchanged", code="disk_full")
+        case sqlite3.SQLITE_BUSY:
+            return StoreError(f"{path}: another program keeps the store locked", code="store_busy")
+        case sqlite3.SQLITE_READONLY:
+            return StoreError(f"{path}: the store or its folder is read-only", code="not_writable")
+        case sqlite3.SQLITE_IOERR:
+            return StoreError(
+                f"{path}: the disk failed to read or write; it may be full, or over a quota",
+                code="system_error",
+            )
+    return StoreError(f"{path}: cannot be used as a speaker store ({error})")
 
 
 def _check(database: sqlite3.Connection, path: Path, create: bool) -> None:

@@ -87,7 +87,8 @@ class Store:
             if spelling != name:
                 raise StoreError(
                     f"{self.path}: already has {spelling!r}; use that spelling if {name!r} is the "
-                    "same person, or else another name"
+                    "same person, or else another name",
+                    code="bad_name",
                 )
             rows = [(speaker, digest, encode(each)) for digest, each in voiceprints.items()]
             database.executemany("INSERT OR REPLACE INTO recordings VALUES (?, ?, ?)", rows)
@@ -116,7 +117,7 @@ class Store:
             self._check_model(database)
             names = dict(database.execute("SELECT id, name FROM speakers ORDER BY id"))
             if not names:
-                raise StoreError(f"{self.path}: the store is empty; enrol somebody first")
+                raise EmptyStoreError(f"{self.path}: the store is empty; enrol somebody first")
             chosen = shortlist(database, list(names), sketches(model, probe), max(SHORTLIST, top))
             speakers = {names[speaker]: self._pooled(database, speaker) for speaker in chosen}
         return conclude(model, speakers, probe, enrolled=len(names), top=top)
@@ -161,14 +162,17 @@ class Store:
     def _other_model(self) -> StoreError:
         return StoreError(
             f"{self.path}: was made with another model, whose voiceprints this one cannot read; "
-            "name no model, or use a new store"
+            "name no model, or use a new store",
+            code="other_model",
         )
 
     def _find(self, database: sqlite3.Connection, name: str) -> tuple[int, str]:
         query = "SELECT id, name FROM speakers WHERE folded = ?"
         row: tuple[int, str] | None = database.execute(query, [name.casefold()]).fetchone()
         if row is None:
-            raise StoreError(f"{self.path}: nobody called {name!r} is enrolled")
+            raise StoreError(
+                f"{self.path}: nobody called {name!r} is enrolled", code="unknown_name"
+            )
         return row
 
     def _pool(self, database: sqlite3.Connection, speaker: int, model: Model) -> tuple[int, float]:
@@ -206,5 +210,8 @@ def _clean(name: str) -> str:
     clean = " ".join(unicodedata.normalize("NFC", name).split())
     unusable = any(unicodedata.category(letter) in ("Cc", "Cs") for letter in clean)
     if unusable or not 0 < len(clean) <= _LONGEST_NAME:
-        raise StoreError(f"{name[:40]!r} is no name: use 1 to {_LONGEST_NAME} printable characters")
+        raise StoreError(
+            f"{name[:40]!r} is no name: use 1 to {_LONGEST_NAME} printable characters",
+            code="bad_name",
+        )
     return clean

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from earwitness.base.errors import FormatError
 from earwitness.base.files import write_text
+from earwitness.base.outputs import LABELS
 from earwitness.base.types import PathLike, Seconds
 
 Intervals: TypeAlias = Sequence[tuple[Seconds, Seconds, str]]
@@ -50,7 +51,7 @@ def write_labels(
             text = "".join(f"{start} {end} {name}\n" for start, end, name in rows)
         case _:
             raise FormatError(f"{path}: name the file .TextGrid, .ctm or .lab, to choose its form")
-    write_text(path, text)
+    write_text(path, text, LABELS)
 
 
 def _read_textgrid(path: Path) -> Intervals:
