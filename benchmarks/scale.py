@@ -21,8 +21,8 @@ import numpy as np
 from processes import whole_process
 
 import earwitness
-from earwitness.base.workspace import open_workspace
 from earwitness.features.cepstra import PAPER_LFCC
+from earwitness.parallel.workspace import open_workspace
 from earwitness.stats.gaussian import Mixture
 from earwitness.training.pieces import decode_corpora
 from earwitness.training.takes import original_takes

@@ -76,7 +76,7 @@ def error_rate(heard: Sequence[Sequence[str]], calls: Sequence[Call]) -> float:
     return sum(map(errors, heard, scripts)) / sum(len(w[0]) for each in scripts for w in each)
 
 
-def decode(segmenter: Segmenter, calls: Sequence[Call]) -> tuple[list[Segmentation], float]:
+def recognise(segmenter: Segmenter, calls: Sequence[Call]) -> tuple[list[Segmentation], float]:
     calls[0].analysis()[segmenter]  # loads compiled code
     start = time.process_time()
     found = [call.analysis()[segmenter] for call in calls]
@@ -113,7 +113,7 @@ def describe_alisp(alisp: Segmenter, phones: PhoneRecogniser, calls: Sequence[Ca
         }
     for name, own in groups.items():
         units, spoken, rng = [], [], np.random.default_rng(0)
-        found = decode(alisp, own)[0]
+        found = recognise(alisp, own)[0]
         for call, each in zip(own, found, strict=True):
             if (path := phones.force(call.analysis(), cmu_lexicon())) is not None:
                 mixed = Segmentation(
@@ -142,7 +142,7 @@ def compare(model: earwitness.Model, calls: Sequence[Call]) -> None:
     print(f"{len(calls)} calls, {hours:.2f} hours")
     print(f"PocketSphinx {theirs / hours:7.2f} s/h         {error_rate(heard, calls):.1%} errors")
     for name, segmenter in recognisers.items():
-        found, ours = decode(segmenter, calls)
+        found, ours = recognise(segmenter, calls)
         heard = [[segmenter.names[label] for label in each.labels] for each in found]
         rate = "" if "ALISP" in name else f"{error_rate(heard, calls):.1%} errors"
         print(f"{name:<12} {ours / hours:7.2f} s/h {theirs / ours:5.0f}x  {rate}")

@@ -16,16 +16,16 @@ import numpy as np
 import earwitness
 from earwitness import Augmentation, Scores, Settings
 from earwitness.base.types import Floats
-from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.evaluation.bootstrap import compare
 from earwitness.evaluation.metrics import measure
 from earwitness.experiments.yardstick import Yardstick
 from earwitness.features.cepstra import PAPER_LFCC
 from earwitness.fusion.fusion import cross_validate, train_fusion
-from earwitness.systems.aligned import Alignment
+from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.systems.catalogue import default_systems
+from earwitness.systems.default.aligned import Alignment
+from earwitness.systems.default.supervector import SupervectorSettings
 from earwitness.systems.streams import Background, SpeechFrames, Stream
-from earwitness.systems.supervector import SupervectorSettings
 from earwitness.training.train import read_corpora, train_in
 
 ACOUSTIC = ("gmm", "ivector", "gmm.fine")

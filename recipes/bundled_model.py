@@ -16,8 +16,8 @@ import public_corpora
 
 import earwitness
 from earwitness import Augmentation, Corpus, Costs, Settings
-from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.features.bands import RATES
+from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.training.branch import train_branch, with_speech
 from earwitness.training.development import develop
 from earwitness.training.pieces import decode_corpora

@@ -21,10 +21,10 @@ import earwitness
 from earwitness import Corpus, Costs, Recording, Scores, Source, Trials
 from earwitness.audio.reader import RATE, read, write_wav
 from earwitness.base.types import Floats
-from earwitness.base.workers import start_workers
 from earwitness.evaluation.metrics import measure
 from earwitness.features.network import open_network
-from earwitness.systems.cosine import unit
+from earwitness.parallel.workers import start_workers
+from earwitness.systems.scorers.cosine import unit
 
 _ENROLLED = 10
 

@@ -19,8 +19,8 @@ _HOMES = {
     "model.file": ("load",),
     "model.model": ("Model",),
     "report.evaluation": ("write_evaluation_report",),
-    "scoring": ("score",),
-    "segmenting": ("plot_prosody", "segment"),
+    "tasks.score": ("score",),
+    "tasks.segment": ("plot_prosody", "segment"),
     "stats.detection": ("Costs",),
     "store.search": ("Identification",),
     "store.store": ("Person", "Store"),
@@ -29,7 +29,7 @@ _HOMES = {
     "training.takes": ("Augmentation",),
     "training.train": ("train",),
     "verdict": ("Verdict",),
-    "verification": ("verify",),
+    "tasks.verify": ("verify",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
@@ -53,19 +53,19 @@ if TYPE_CHECKING:
     from earwitness.model.file import load as load
     from earwitness.model.model import Model as Model
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report
-    from earwitness.scoring import score as score
-    from earwitness.segmenting import plot_prosody as plot_prosody
-    from earwitness.segmenting import segment as segment
     from earwitness.stats.detection import Costs as Costs
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Person as Person
     from earwitness.store.store import Store as Store
+    from earwitness.tasks.score import score as score
+    from earwitness.tasks.segment import plot_prosody as plot_prosody
+    from earwitness.tasks.segment import segment as segment
+    from earwitness.tasks.verify import verify as verify
     from earwitness.training.calibrate import calibrate as calibrate
     from earwitness.training.settings import Settings as Settings
     from earwitness.training.takes import Augmentation as Augmentation
     from earwitness.training.train import train as train
     from earwitness.verdict import Verdict as Verdict
-    from earwitness.verification import verify as verify
 else:
     __all__ = sorted(_HOME_OF)
 

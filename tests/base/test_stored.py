@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic_write, write_text
-from earwitness.base.stored import Stored, decode, digest, encode, remembered
+from earwitness.base.stored import Stored, deserialise, digest, remembered, serialise
 
 
 class Box(Stored):
@@ -46,7 +46,7 @@ def same(a, b):
 
 @given(VALUES, st.booleans())
 def test_values_come_back_as_they_went_in(value, compact):
-    back = decode(encode(value, compact=compact))
+    back = deserialise(serialise(value, compact=compact))
     assert same(value, back)
     assert digest(back) == digest(value)
 
@@ -55,12 +55,12 @@ def test_keys_follow_content_and_not_layout():
     array = np.arange(6.0).reshape(2, 3)
     assert Box((array, array)).key == Box((np.asfortranarray(array), array.copy())).key
     assert Box(array).key != Box(array.reshape(3, 2)).key
-    assert same(decode(encode(array.T)), array.T)
+    assert same(deserialise(serialise(array.T)), array.T)
 
 
 def test_a_compact_file_holds_equal_arrays_once():
     array = np.arange(10_000.0)
-    assert len(encode([array, array.copy()], compact=True)) < 1.1 * array.nbytes
+    assert len(serialise([array, array.copy()], compact=True)) < 1.1 * array.nbytes
 
 
 def test_a_damaged_cache_entry_is_made_again(tmp_path):
@@ -95,7 +95,7 @@ def test_arrays_are_freed_without_the_cycle_collector():
     gc.disable()
     try:
         written = np.zeros(3)
-        (read,) = decode(encode([written]))
+        (read,) = deserialise(serialise([written]))
         alive = [weakref.ref(written), weakref.ref(read)]
         del written, read
         assert [each() for each in alive] == [None, None]

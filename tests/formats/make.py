@@ -19,11 +19,11 @@ from earwitness.stats.em import MixtureSettings
 from earwitness.store.database import VERSION as STORE_VERSION
 from earwitness.systems.by_sex import BySex, UnitsBySex
 from earwitness.systems.catalogue import default_systems
+from earwitness.systems.default.prosody import ProsodySettings
+from earwitness.systems.default.traits import Movement, PitchRange, Rhythm, Slopes
 from earwitness.systems.gmm import GmmSettings
-from earwitness.systems.kockmann import PAPER_PROSODY
-from earwitness.systems.prosody import ProsodySettings
-from earwitness.systems.segmental import SegmentalSettings
-from earwitness.systems.traits import Movement, PitchRange, Rhythm, Slopes
+from earwitness.systems.papers.kockmann import PAPER_PROSODY
+from earwitness.systems.papers.segmental import SegmentalSettings
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.mlp_phones import MlpPhoneSettings
 from earwitness.units.phones import PhoneSettings

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.evaluation.metrics import measure
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.fusion.fusion import train_fusion
@@ -24,7 +24,7 @@ def simulate(seed, count=12_000):
 
 @pytest.fixture(scope="module")
 def fusion():
-    return decode(encode(train_fusion(simulate(0), ("a",), "logistic")))
+    return deserialise(serialise(train_fusion(simulate(0), ("a",), "logistic")))
 
 
 def test_impostors_who_share_a_setting_are_no_longer_the_same(fusion):

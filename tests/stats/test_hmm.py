@@ -57,7 +57,7 @@ def test_viterbi_over_the_loop_equals_brute_force(seed):
 
     sequences = [units for length in (1, 2, 3) for units in product((0, 1), repeat=length)]
     _, best = max(paths(sequences, 10), key=total)
-    assert list(UnitLoop(stay, bigram, penalty).decode(scores)) == list(best)
+    assert list(UnitLoop(stay, bigram, penalty).best_path(scores)) == list(best)
 
 
 def test_no_path_fits_too_few_frames():

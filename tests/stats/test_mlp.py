@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.neural_network import MLPClassifier
 
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.stats.mlp import Perceptron
 
 
@@ -13,6 +13,6 @@ def test_logits_give_the_probabilities_of_scikit_learn(activation, classes):
     inputs = np.random.default_rng(0).normal(size=(200, 5)).astype(np.float32)
     network = MLPClassifier((7, 6), activation=activation, random_state=0)
     network.partial_fit(inputs, np.arange(200) % classes, classes=np.arange(classes))
-    logits = decode(encode(Perceptron.from_sklearn(network))).logits(inputs)
+    logits = deserialise(serialise(Perceptron.from_sklearn(network))).logits(inputs)
     last = expit(logits[:, 0]) if classes == 2 else softmax(logits, axis=1)[:, -1]
     np.testing.assert_allclose(last, network.predict_proba(inputs)[:, -1], atol=1e-5)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
 
-from earwitness.stats.quantised import Quantised
+from earwitness.stats.byte_matrix import Quantised
 from earwitness.stats.total_variability import TotalVariability
 
 

@@ -4,7 +4,7 @@ import scipy.fft
 from melodies import GivenPhones, hum
 
 from earwitness.features.pitch import to_semitones
-from earwitness.systems.contours import POINTS, Contours, fit_curves
+from earwitness.systems.papers.contours import POINTS, Contours, fit_curves
 from earwitness.units.syllables import VALLEY_SYLLABLES, syllabifier
 
 VALUES = np.random.default_rng(0).normal(size=(4, POINTS))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from earwitness.stats.quantised import Quantised
-from earwitness.systems.cosine import CosineScorer, Projection, unit
+from earwitness.stats.byte_matrix import Quantised
+from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
 
 
 class Unchanged(Projection):

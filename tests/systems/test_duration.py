@@ -4,8 +4,8 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from toy_units import ToyUnits, scores, spoken
 
-from earwitness.base.dataset import Dataset
-from earwitness.systems.duration import DurationSettings
+from earwitness.parallel.dataset import Dataset
+from earwitness.systems.papers.duration import DurationSettings
 
 
 def paced(rng, a, b):

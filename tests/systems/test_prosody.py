@@ -7,14 +7,14 @@ from melodies import hum
 from voices import RATE, speak
 
 from earwitness.audio.source import Source
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.corpus.recording import Recording
 from earwitness.features.analysis import Analysis
-from earwitness.systems.delivery import DELIVERY
-from earwitness.systems.kockmann import TABLE_1, TABLE_2
-from earwitness.systems.prosody import ProsodySettings
+from earwitness.parallel.dataset import Dataset
+from earwitness.report.delivery import DELIVERY
+from earwitness.systems.default.prosody import ProsodySettings
+from earwitness.systems.papers.kockmann import TABLE_1, TABLE_2
 from earwitness.units.syllables import SyllableSettings
 
 SYSTEMS = {"default": ProsodySettings()} | {
@@ -40,7 +40,7 @@ def data(calls):
 
 def trained(settings, data):
     system = settings.train(data)
-    return decode(encode((system, system.fit(data))))
+    return deserialise(serialise((system, system.fit(data))))
 
 
 @pytest.mark.parametrize("name", SYSTEMS)

@@ -2,23 +2,23 @@ import numpy as np
 import pytest
 from toy_units import ToySegmenter, ToyUnits, labelled, scores, spoken
 
-from earwitness.base.dataset import Dataset
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.evaluation.metrics import measure
 from earwitness.features.cepstra import FrontEnd
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings
 from earwitness.stats.gaussian import Mixture
-from earwitness.systems import segmental
-from earwitness.systems.combiner import Combiner
-from earwitness.systems.combiner_trials import combiner_trials
-from earwitness.systems.likelihood import LikelihoodSystem
-from earwitness.systems.segmental import (
+from earwitness.systems.papers import segmental
+from earwitness.systems.papers.combiner import Combiner
+from earwitness.systems.papers.combiner_trials import combiner_trials
+from earwitness.systems.papers.segmental import (
     SegmentalScorer,
     SegmentalSettings,
     SegmentalSystem,
     UnitFrames,
     class_scores,
 )
+from earwitness.systems.scorers.likelihood import LikelihoodSystem
 
 
 class ToyFrontEnd(FrontEnd):
@@ -46,7 +46,7 @@ def calls(rng, speakers, sessions):
 def trained(data, monkeypatch):
     monkeypatch.setattr(segmental, "PAPER_LFCC", ToyFrontEnd())
     system = SegmentalSettings(ToyUnits(), MixtureSettings(size=2)).train(data)
-    return system, decode(encode(system.fit(data)))
+    return system, deserialise(serialise(system.fit(data)))
 
 
 def test_equation_2():

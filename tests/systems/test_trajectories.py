@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from voices import speak
 
-from earwitness.base.dataset import Dataset
 from earwitness.features.analysis import Analysis
 from earwitness.features.cepstra import LogFilterbank, cepstra
 from earwitness.features.pitch import PITCH
 from earwitness.features.spectrum import Filterbank
 from earwitness.features.speech import AUDIBLE, SPEECH
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings
-from earwitness.systems.aligned import Alignment
+from earwitness.systems.default.aligned import Alignment
+from earwitness.systems.default.trajectories import MaskedFilterbank, Trajectories
 from earwitness.systems.streams import Background
-from earwitness.systems.trajectories import MaskedFilterbank, Trajectories
 
 FILTERS = MaskedFilterbank(Filterbank(), 0.15)
 STREAM = Trajectories(FILTERS, 4, ((2, 2, 1),), pitch=True)

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_units import ToyUnits, scores, spoken
 
-from earwitness.base.dataset import Dataset
-from earwitness.base.stored import decode, encode
-from earwitness.systems.idiolect import (
+from earwitness.base.stored import deserialise, serialise
+from earwitness.parallel.dataset import Dataset
+from earwitness.systems.papers.idiolect import (
     IdiolectSettings,
     background_frequencies,
     speaker_frequencies,
 )
-from earwitness.systems.language_model import (
+from earwitness.systems.papers.language_model import (
     LanguageModelSettings,
     adapt,
     background_probabilities,
@@ -37,7 +37,7 @@ def codes(*ngrams):
 def scored(settings, background, enrolments, tests):
     data = Dataset.of([spoken(background)])
     system = settings.train(data)
-    scorer = decode(encode(system.fit(data)))
+    scorer = deserialise(serialise(system.fit(data)))
     enrolments = [[spoken(text) for text in each.split("|")] for each in enrolments]
     return scores(system, scorer, enrolments, [spoken(text) for text in tests])
 

@@ -13,8 +13,8 @@ from voices import write_corpus
 import earwitness
 from earwitness import Augmentation, Recording, Settings, Source
 from earwitness.base.errors import ModelError
-from earwitness.base.workers import start_workers
-from earwitness.base.workspace import open_workspace
+from earwitness.parallel.workers import start_workers
+from earwitness.parallel.workspace import open_workspace
 from earwitness.training.pieces import Piece
 from earwitness.training.protocol import make_protocol
 from earwitness.training.takes import copied_takes, cut_takes, long_takes, original_takes
@@ -163,7 +163,7 @@ def scheduler():
 
 
 def test_processes_give_the_model_and_scores_of_one_core(quick, corpus, strangers, monkeypatch):
-    monkeypatch.setattr("earwitness.base.workers.MANY_TASKS", 1)
+    monkeypatch.setattr("earwitness.parallel.workers.MANY_TASKS", 1)
     assert earwitness.train(corpus, QUICK, jobs=2).key == quick.key
     trials = strangers / "trials-single"
     one, two = (earwitness.score(trials, strangers, model=quick, jobs=n).columns for n in (1, 2))

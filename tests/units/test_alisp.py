@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 from voices import speak, telephone
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
 from earwitness.features.analysis import Analysis
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.decomposition import decompose
 from earwitness.stats.quantiser import cell_moments, label_segments, nearest, train_codebook
 from earwitness.units.alisp import AlispSettings

@@ -5,10 +5,10 @@ import pytest
 from scipy.signal import lfilter
 
 from earwitness.audio.source import Source
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import FormatError
 from earwitness.corpus.recording import Recording
 from earwitness.features.analysis import Analysis
+from earwitness.parallel.dataset import Dataset
 from earwitness.units.labels import read_labels, write_labels
 from earwitness.units.lexicon import cmu_lexicon, read_lexicon, words
 from earwitness.units.phones import PhoneSettings

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from melodies import GivenPhones, hum
 
-from earwitness.base.dataset import Dataset
 from earwitness.features.analysis import Analysis
+from earwitness.parallel.dataset import Dataset
 from earwitness.units.syllables import VALLEY_SYLLABLES, SyllableSettings
 
 

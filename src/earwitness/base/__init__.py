@@ -1,1 +1,1 @@
-"""What every other folder stands on: errors, files, stored objects and parallel work."""
+"""What every other folder stands on: errors, files and stored objects."""

@@ -26,7 +26,7 @@ _TREE = "json"
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Stored:
-    """Base class that makes each subclass a frozen dataclass which `encode` can write.
+    """Base class that makes each subclass a frozen dataclass which `serialise` can write.
 
     Fields may hold arrays, numbers, text, None, other `Stored` objects, and tuples or
     text-keyed dicts of those.
@@ -56,7 +56,7 @@ class Additive(Stored):
 
 
 def digest(value: object) -> str:
-    """A short hash of anything that `encode` accepts."""
+    """A short hash of anything that `serialise` accepts."""
 
     def describe(item: Any) -> object:
         if isinstance(item, np.ndarray):
@@ -66,7 +66,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, default=describe).encode()).hexdigest()[:32]
 
 
-def encode(value: object, *, compact: bool = False) -> bytes:
+def serialise(value: object, *, compact: bool = False) -> bytes:
     """Pack a value as a safetensors file whose tensor `json` describes the others.
 
     A `compact` file holds equal arrays once, such as those of a recogniser that systems share.
@@ -76,8 +76,8 @@ def encode(value: object, *, compact: bool = False) -> bytes:
     return safetensors.numpy.save({**arrays, _TREE: np.frombuffer(tree.encode(), np.uint8)})
 
 
-def decode(data: bytes) -> Any:
-    """Rebuild what `encode` packed. Only `Stored` classes are ever constructed."""
+def deserialise(data: bytes) -> Any:
+    """Rebuild what `serialise` packed. Only `Stored` classes are ever constructed."""
     arrays = safetensors.numpy.load(data)
     return _build(json.loads(arrays[_TREE].tobytes()), arrays)
 
@@ -93,11 +93,11 @@ def remembered(path: Path | None, compute: Callable[[], T]) -> T:
     if path is None:
         return compute()
     try:
-        return cast(T, decode(path.read_bytes()))
+        return cast(T, deserialise(path.read_bytes()))
     except (FileNotFoundError, safetensors.SafetensorError):
         value = compute()
     with atomic_write(path, durable=False) as file:
-        file.write(encode(value))
+        file.write(serialise(value))
     return value
 
 

@@ -10,7 +10,7 @@ from earwitness.features.analysis import Analysis
 from earwitness.features.energy import ENERGY
 from earwitness.features.pitch import PITCH, to_hertz
 from earwitness.features.spectrum import FRAME_RATE
-from earwitness.systems.contours import Curve, basis, fit_curves, normalise_time
+from earwitness.systems.papers.contours import Curve, basis, fit_curves, normalise_time
 from earwitness.units.segmentation import Segmenter
 from earwitness.units.syllables import syllabifier
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from earwitness.systems.catalogue import UNIT_SYSTEMS
-from earwitness.systems.kockmann import PAPER_PROSODY, TABLE_1, TABLE_2, KockmannSettings
+from earwitness.systems.papers.kockmann import PAPER_PROSODY, TABLE_1, TABLE_2, KockmannSettings
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class PaperTable:
     name: str
     title: str
     rows: tuple[Row, ...]
@@ -54,7 +54,7 @@ PROSODY_VARIANTS = {prosody_name(each): each for each, _ in (TABLE_1 | TABLE_2).
 
 _FIRST, _SECOND = "El Hannani and Petrovska-Delacrétaz", "Kockmann"
 TABLES = (
-    Table(
+    PaperTable(
         "fusion-1",
         f"{_FIRST}, table 1: data-driven systems and their fusion",
         (
@@ -70,7 +70,7 @@ TABLES = (
             Row("All but the two GMMs", _ALISP, 10.99, 0.0539),
         ),
     ),
-    Table(
+    PaperTable(
         "fusion-2",
         f"{_FIRST}, table 2: ALISP units against phones",
         tuple(
@@ -79,7 +79,7 @@ TABLES = (
             for kind, name, eer in (("ALISP", alisp, row[1]), ("phones", phone, row[5]))
         ),
     ),
-    Table(
+    PaperTable(
         "fusion-3",
         f"{_FIRST}, table 3: fusion with the GMM systems",
         (
@@ -91,14 +91,14 @@ TABLES = (
         ),
     ),
     *(
-        Table(
+        PaperTable(
             f"prosody-{number}",
             f"{_SECOND}, table {number}: {title}",
             tuple(Row(label, (prosody_name(each),), eer) for label, (each, eer) in rows.items()),
         )
         for number, title, rows in ((1, "prosodic features", TABLE_1), (2, "enhancements", TABLE_2))
     ),
-    Table(
+    PaperTable(
         "combined",
         "Acoustic systems plus prosody",
         (

@@ -10,7 +10,6 @@ import numpy as np
 from earwitness.base.files import write_text
 from earwitness.base.outputs import MODEL, SCORES, TABLE, check_output
 from earwitness.base.types import Floats, PathLike
-from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.corpus.recording import Corpus
 from earwitness.corpus.scores import Scores, write_scores
 from earwitness.experiments.papers import PROSODY_VARIANTS, TABLES
@@ -18,6 +17,7 @@ from earwitness.experiments.tables import write_tables
 from earwitness.experiments.yardstick import Yardstick
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.fusion.svm import train_svm
+from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.training.settings import Settings
 from earwitness.training.train import read_corpora, train_in
 

@@ -9,12 +9,12 @@ from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError, CorpusError
 from earwitness.base.stored import digest, remembered
 from earwitness.base.types import PathLike
-from earwitness.base.workspace import Workspace
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.corpus.trials import Trials, read_enrollments, read_trials
 from earwitness.model.model import Model
-from earwitness.scoring import Scored, find_sides, score_in
+from earwitness.parallel.workspace import Workspace
+from earwitness.tasks.score import Scored, find_sides, score_in
 from earwitness.training.pieces import audio_key
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-import earwitness.systems.catalogue  # noqa: F401  (makes every system's classes known to `decode`)
+import earwitness.systems.catalogue  # noqa: F401  (makes every system's classes known to `deserialise`)
 from earwitness.base.errors import ModelError
 from earwitness.base.files import atomic_write
 from earwitness.base.outputs import MODEL
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.base.types import PathLike
 from earwitness.model.model import Model
 
@@ -56,7 +56,10 @@ def save(model: Model, path: PathLike) -> None:
 
 def to_bytes(model: Model) -> bytes:
     header = {"format": FORMAT, "version": VERSION, "fingerprint": model.key, "card": model.card}
-    entries = {_HEADER: json.dumps(header, indent=2).encode(), _BODY: encode(model, compact=True)}
+    entries = {
+        _HEADER: json.dumps(header, indent=2).encode(),
+        _BODY: serialise(model, compact=True),
+    }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in entries.items():  # undated, so that equal models give equal bytes
@@ -73,7 +76,7 @@ def from_bytes(data: bytes, name: str) -> Model:
                     f"{name}: has model format {header['version']}, and this Earwitness reads up "
                     f"to {VERSION}; upgrade Earwitness"
                 )
-            model = decode(archive.read(_BODY))
+            model = deserialise(archive.read(_BODY))
     except (
         zipfile.BadZipFile,
         zlib.error,

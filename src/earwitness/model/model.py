@@ -21,7 +21,7 @@ from earwitness.fusion.fusion import Fusion
 from earwitness.model import voiceprint
 from earwitness.model.branch import Branch, weigh
 from earwitness.model.voiceprint import Scorers, Voiceprint
-from earwitness.systems.neural import NeuralSystem
+from earwitness.systems.default.network import NeuralSystem
 from earwitness.units.segmentation import Segmenter
 
 PIECE: Seconds = 300.0

@@ -17,8 +17,8 @@ from earwitness.features.analysis import Analysis
 from earwitness.features.bands import RATES, resample
 from earwitness.features.quality import BANDWIDTH, Quality
 from earwitness.model.model import PIECE, Model
+from earwitness.report.delivery import DELIVERY, Delivery
 from earwitness.report.page import write_page
-from earwitness.systems.delivery import DELIVERY, Delivery
 from earwitness.verdict import Verdict
 from earwitness.wording import GUARDED, describe_system, ratio_text
 

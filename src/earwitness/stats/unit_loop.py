@@ -23,7 +23,7 @@ class UnitLoop(Stored):
     bigram: Floats | None = None
     penalty: float = 0.0
 
-    def decode(self, scores: Floats) -> Ints:
+    def best_path(self, scores: Floats) -> Ints:
         """The best path through whole units, given (frames, states) log scores: (frames,).
 
         The search is exact. Columns beyond the loop's states are ignored, and the path is empty

@@ -12,12 +12,12 @@ from safetensors import SafetensorError
 from earwitness.audio.reader import fingerprint
 from earwitness.audio.source import Audio, as_audio
 from earwitness.base.errors import StoreError
-from earwitness.base.stored import decode, encode
+from earwitness.base.stored import deserialise, serialise
 from earwitness.base.types import PathLike
-from earwitness.base.workers import start_workers
 from earwitness.model.file import from_bytes, resolve, to_bytes
 from earwitness.model.model import Model
 from earwitness.model.voiceprint import Voiceprint
+from earwitness.parallel.workers import start_workers
 from earwitness.stats.detection import Costs
 from earwitness.store.database import EmptyStoreError, transaction
 from earwitness.store.search import SHORTLIST, Identification, conclude, shortlist, sketches
@@ -90,7 +90,7 @@ class Store:
                     "same person, or else another name",
                     code="bad_name",
                 )
-            rows = [(speaker, digest, encode(each)) for digest, each in voiceprints.items()]
+            rows = [(speaker, digest, serialise(each)) for digest, each in voiceprints.items()]
             database.executemany("INSERT OR REPLACE INTO recordings VALUES (?, ?, ?)", rows)
             return Person(name, *self._pool(database, speaker, model))
 
@@ -179,7 +179,9 @@ class Store:
         """Make a person's pooled voiceprint afresh from all of their recordings."""
         query = "SELECT voiceprint FROM recordings WHERE speaker = ? ORDER BY digest"
         pooled = model.enrol([self._read(row[0]) for row in database.execute(query, [speaker])])
-        database.execute("INSERT OR REPLACE INTO pooled VALUES (?, ?)", (speaker, encode(pooled)))
+        database.execute(
+            "INSERT OR REPLACE INTO pooled VALUES (?, ?)", (speaker, serialise(pooled))
+        )
         database.execute("DELETE FROM sketches WHERE speaker = ?", [speaker])
         rows = [(speaker, name, each.tobytes()) for name, each in sketches(model, pooled).items()]
         database.executemany("INSERT INTO sketches VALUES (?, ?, ?)", rows)
@@ -194,7 +196,7 @@ class Store:
 
     def _read(self, data: bytes) -> Voiceprint:
         try:
-            voiceprint: Voiceprint = decode(data)
+            voiceprint: Voiceprint = deserialise(data)
         except (SafetensorError, LookupError, TypeError, ValueError) as error:
             raise StoreError(f"{self.path}: holds a damaged voiceprint") from error
         return voiceprint

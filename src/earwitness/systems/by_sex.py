@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset, Recipe
 from earwitness.base.stored import Additive, Stored
 from earwitness.base.types import Floats, Sex
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.cepstra import PAPER_MFCC
+from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.stats.em import MixtureSettings
 from earwitness.stats.gaussian import Mixture
 from earwitness.systems.streams import Background, SpeechFrames

@@ -4,25 +4,25 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from earwitness.base.dataset import Recipe
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
 from earwitness.features.spectrum import Filterbank, Framing
+from earwitness.parallel.dataset import Recipe
 from earwitness.stats.em import MixtureSettings
-from earwitness.systems.aligned import Alignment
 from earwitness.systems.by_sex import BySex, SharedUnits, UnitsBySex
-from earwitness.systems.duration import DurationSettings
+from earwitness.systems.default.aligned import Alignment
+from earwitness.systems.default.ivector import IvectorSettings
+from earwitness.systems.default.prosody import ProsodySettings
+from earwitness.systems.default.supervector import SupervectorSettings
+from earwitness.systems.default.trajectories import MaskedFilterbank, Trajectories
 from earwitness.systems.gmm import GmmSettings
-from earwitness.systems.idiolect import IdiolectSettings
-from earwitness.systems.ivector import IvectorSettings
-from earwitness.systems.kockmann import PAPER_PROSODY
-from earwitness.systems.language_model import LanguageModelSettings
-from earwitness.systems.prosody import ProsodySettings
-from earwitness.systems.segmental import SegmentalSettings
+from earwitness.systems.papers.duration import DurationSettings
+from earwitness.systems.papers.idiolect import IdiolectSettings
+from earwitness.systems.papers.kockmann import PAPER_PROSODY
+from earwitness.systems.papers.language_model import LanguageModelSettings
+from earwitness.systems.papers.segmental import SegmentalSettings
 from earwitness.systems.streams import Background
-from earwitness.systems.supervector import SupervectorSettings
 from earwitness.systems.system import SystemSettings
-from earwitness.systems.trajectories import MaskedFilterbank, Trajectories
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter

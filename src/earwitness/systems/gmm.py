@@ -1,10 +1,10 @@
 """The baseline GMM-UBM of El Hannani and Petrovska-Delacrétaz, section 2.1."""
 
-from earwitness.base.dataset import Dataset
 from earwitness.features.analysis import Analysis
 from earwitness.features.cepstra import PAPER_LFCC
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings
-from earwitness.systems.likelihood import LikelihoodSystem
+from earwitness.systems.scorers.likelihood import LikelihoodSystem
 from earwitness.systems.streams import Background, SpeechFrames
 from earwitness.systems.system import SystemSettings
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.cepstra import FrontEnd
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings, train_mixture
 from earwitness.stats.gaussian import Mixture
 from earwitness.units.segmentation import Segmenter

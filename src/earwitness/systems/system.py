@@ -11,10 +11,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from earwitness.base.dataset import Addable, Dataset
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis, Step
+from earwitness.parallel.dataset import Addable, Dataset
 
 Summary = TypeVar("Summary", bound=Addable)
 Speaker = TypeVar("Speaker")

@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.stored import digest, remembered
-from earwitness.base.workspace import Workspace
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
 from earwitness.features.quality import QUALITY
@@ -17,7 +15,9 @@ from earwitness.fusion.evidence import Development
 from earwitness.fusion.fusion import train_fusion
 from earwitness.model.branch import Branch
 from earwitness.model.voiceprint import LEAST_SPEECH, summarise
-from earwitness.systems.neural import NeuralSystem
+from earwitness.parallel.dataset import Dataset
+from earwitness.parallel.workspace import Workspace
+from earwitness.systems.default.network import NeuralSystem
 from earwitness.systems.system import System
 from earwitness.training.development import Chosen, develop
 from earwitness.training.protocol import TOO_EASY, make_protocol

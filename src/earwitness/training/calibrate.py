@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass, replace
 
 from earwitness.base.types import PathLike
-from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
@@ -12,6 +11,7 @@ from earwitness.fusion.fusion import Fusion, cross_validate, train_fusion
 from earwitness.model.branch import Branch
 from earwitness.model.file import ready, resolve
 from earwitness.model.model import Model
+from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.training.branch import by_speaker, with_speech
 from earwitness.training.development import Chosen, develop
 from earwitness.training.pieces import decode_corpora

@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from earwitness.base.mapping import Workers
 from earwitness.base.progress import track
 from earwitness.base.types import Floats, Ints
 from earwitness.features.bands import Band
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.model.branch import Branch, weigh
 from earwitness.model.voiceprint import Voiceprint, enrol, probe, summarise
-from earwitness.training.protocol import Block, Protocol
+from earwitness.parallel.mapping import Workers
+from earwitness.training.protocol import Protocol, TrialSet
 from earwitness.training.takes import Take
 
 Chosen: TypeAlias = Callable[[Take], bool]
@@ -35,7 +35,7 @@ def develop(
     may. So the smaller corpora are also scored with all of them left out: the foreign trials.
     """
     numbers = {person: number for number, person in enumerate(protocol.folds)}
-    rounds: list[tuple[Chosen, list[Block], bool]] = [
+    rounds: list[tuple[Chosen, list[TrialSet], bool]] = [
         (partial(_outside_fold, protocol, f), [b for b in protocol.blocks if b.fold == f], False)
         for f in sorted(set(protocol.folds.values()))
     ]
@@ -88,7 +88,7 @@ def _smaller_corpora(shares: dict[int, float]) -> set[int]:
 def _score_block(
     branch: Branch,
     band: Band,
-    block: Block,
+    block: TrialSet,
     workers: Workers,
 ) -> list[Evidence]:
     """The evidence on the block's trials, in their order."""

@@ -13,9 +13,8 @@ import numpy as np
 from earwitness.audio.reader import RATE, read_pieces
 from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError, CorpusError
-from earwitness.base.mapping import Workers
 from earwitness.base.progress import track
-from earwitness.base.stored import decode, digest, remembered
+from earwitness.base.stored import deserialise, digest, remembered
 from earwitness.base.types import Floats, Ints, Seconds
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.features.analysis import Analysis
@@ -23,6 +22,7 @@ from earwitness.features.bands import FULL_BAND, RATES, resample
 from earwitness.features.quality import BANDWIDTH
 from earwitness.features.speech import SPEECH
 from earwitness.model.voiceprint import require_speech
+from earwitness.parallel.mapping import Workers
 
 _log = logging.getLogger(__name__)
 _PIECE: Seconds = 120.0
@@ -46,7 +46,7 @@ class Piece:
     duration: Seconds
 
     def read(self, rate: int) -> Floats:
-        return resample(unpack(decode(self.path.read_bytes())), self.rate, rate)
+        return resample(unpack(deserialise(self.path.read_bytes())), self.rate, rate)
 
 
 def pack(samples: Floats) -> Ints:

@@ -22,7 +22,7 @@ _MOST_TESTS, _MOST_NONTARGETS = 700, 150_000  # for one corpus in one fold
 
 
 @dataclass(frozen=True)
-class Block:
+class TrialSet:
     """Trials among one fold's speakers of one corpus: `enrolments[rows[i]]`, `tests[columns[i]]`.
 
     They are sorted by test.
@@ -59,7 +59,7 @@ class Protocol:
     """
 
     folds: dict[str, int]
-    blocks: tuple[Block, ...]
+    blocks: tuple[TrialSet, ...]
     shares: dict[int, float]
     easy: bool
 
@@ -124,7 +124,7 @@ def make_protocol(
 
 def _block(
     fold: int, people: list[list[Take]], occasion: dict[str, str], each: int, apart: bool
-) -> Block:
+) -> TrialSet:
     """Unless occasions are `apart` by themselves, a target needs a simulated channel."""
     tests: list[Take] = []
     enrolments: list[tuple[Take, ...]] = []
@@ -155,7 +155,7 @@ def _block(
     kept = np.random.default_rng(0).permutation(len(others))[:_MOST_NONTARGETS]
     pairs = np.array(targets + [others[index] for index in kept], np.int32).reshape(-1, 2)
     rows, columns = pairs[np.lexsort(pairs.T)].T
-    return Block(fold, tuple(enrolments), tuple(tests), rows, columns, len(occasions))
+    return TrialSet(fold, tuple(enrolments), tuple(tests), rows, columns, len(occasions))
 
 
 def _spread(takes: Sequence[Take], occasion: dict[str, str]) -> list[Take]:

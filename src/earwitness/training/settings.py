@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
 from typing import Literal, TypeAlias
 
-from earwitness.base.dataset import Dataset, Recipe
 from earwitness.base.errors import CorpusError, EarwitnessError
 from earwitness.base.stored import Stored
 from earwitness.base.types import PathLike
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
 from earwitness.fusion.fusion import Method
+from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.systems.by_sex import UnitsBySex
 from earwitness.systems.catalogue import default_systems, paper_systems
-from earwitness.systems.kockmann import KockmannSettings
+from earwitness.systems.papers.kockmann import KockmannSettings
 from earwitness.systems.system import SystemSettings
 from earwitness.training.takes import Augmentation
 from earwitness.units.alisp import AlispSettings

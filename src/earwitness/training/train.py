@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 
 from earwitness.base.errors import CorpusError, EarwitnessError
 from earwitness.base.types import PathLike
-from earwitness.base.workspace import Workspace, open_workspace
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
 from earwitness.model.model import Model
-from earwitness.systems.neural import NeuralSystem
+from earwitness.parallel.workspace import Workspace, open_workspace
+from earwitness.systems.default.network import NeuralSystem
 from earwitness.training.branch import background_takes, train_branch
 from earwitness.training.pieces import Piece, decode_corpora
 from earwitness.training.protocol import make_protocol

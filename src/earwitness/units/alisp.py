@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
 from earwitness.base.progress import track
 from earwitness.base.stored import Stored
@@ -18,6 +17,7 @@ from earwitness.features.analysis import Analysis
 from earwitness.features.cepstra import PAPER_MFCC, FrontEnd
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.features.speech import SPEECH
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats import baum_welch
 from earwitness.stats.alignment import Graph, Occupancy, forward_backward
 from earwitness.stats.baum_welch import HmmStatistics
@@ -42,7 +42,7 @@ class AlispRecogniser(Segmenter):
     loop: UnitLoop
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        path = self.loop.decode(self.hmm.log_densities(analysis[self.front_end]))
+        path = self.loop.best_path(self.hmm.log_densities(analysis[self.front_end]))
         labels, starts, durations = split_path(path)
         paused = np.add.reduceat(_in_pause(analysis[SPEECH]).astype(np.int32), starts)
         kept = 2 * paused < durations.sum(axis=1)
@@ -148,7 +148,7 @@ def _accumulate(hmm: Hmm, loop: UnitLoop, batch: tuple[Floats, ...]) -> HmmStati
 
     def occupancy(frames: Floats) -> tuple[Floats, Occupancy | None]:
         scores = hmm.log_densities(frames)
-        units, _, _ = split_path(loop.decode(scores))
+        units, _, _ = split_path(loop.best_path(scores))
         return frames, forward_backward(scores, hmm.stay, Graph.chain(units))
 
     return baum_welch.accumulate(hmm, map(occupancy, batch))

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.progress import track
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
@@ -17,6 +16,7 @@ from earwitness.features.analysis import Analysis, Step
 from earwitness.features.cepstra import LogFilterbank, cepstra, normalise
 from earwitness.features.spectrum import Filterbank
 from earwitness.features.speech import SPEECH
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.mlp import Perceptron
 from earwitness.stats.unit_loop import UnitLoop
 from earwitness.units.phones import PhoneSettings, without_pauses
@@ -58,7 +58,7 @@ class MlpRecogniser(Segmenter):
     loop: UnitLoop
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        path = self.loop.decode(self.scores(analysis[Standardised()]))
+        path = self.loop.best_path(self.scores(analysis[Standardised()]))
         return without_pauses(path, len(self.names))
 
     def scores(self, padded: Floats) -> Floats:

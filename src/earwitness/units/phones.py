@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.errors import CorpusError
 from earwitness.base.progress import track
 from earwitness.base.stored import Stored
@@ -14,6 +13,7 @@ from earwitness.base.types import Floats, Ints, PathLike
 from earwitness.features.analysis import Analysis
 from earwitness.features.cepstra import PAPER_MFCC, FrontEnd
 from earwitness.features.speech import SPEECH
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats import baum_welch
 from earwitness.stats.alignment import align, forward_backward
 from earwitness.stats.baum_welch import HmmStatistics
@@ -40,7 +40,7 @@ class PhoneRecogniser(Segmenter):
 
     def compute(self, analysis: Analysis) -> Segmentation:
         scores = self.hmm.log_densities(analysis[self.front_end])
-        return without_pauses(self.loop.decode(scores), len(self.names))
+        return without_pauses(self.loop.best_path(scores), len(self.names))
 
     def force(self, analysis: Analysis, lexicon: Lexicon) -> Ints | None:
         """Each frame's state on the best path through what the recording's labels say."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset, Recipe
 from earwitness.base.jit import kernel
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
@@ -10,6 +9,7 @@ from earwitness.features.analysis import Analysis
 from earwitness.features.energy import ENERGY
 from earwitness.features.pitch import PITCH
 from earwitness.features.speech import SPEECH
+from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.units.phoneset import is_vowel
 from earwitness.units.segmentation import Segmentation, Segmenter
 

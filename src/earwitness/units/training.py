@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from earwitness.base.dataset import Dataset
 from earwitness.base.jit import kernel
 from earwitness.base.types import Floats, Ints
 from earwitness.features.analysis import Analysis
 from earwitness.features.spectrum import FRAME_RATE
+from earwitness.parallel.dataset import Dataset
 from earwitness.stats.hmm import split_path
 from earwitness.stats.unit_loop import UnitLoop
 
@@ -48,7 +48,7 @@ def tune_penalty(
     def surplus(batch: T) -> Floats:
         total = np.zeros(len(_PENALTIES))
         for matrix in scores(batch):
-            paths = (loop.with_penalty(penalty).decode(matrix) for penalty in _PENALTIES)
+            paths = (loop.with_penalty(penalty).best_path(matrix) for penalty in _PENALTIES)
             total += [len(split_path(path)[0]) - units_a_frame * len(matrix) for path in paths]
         return total
 
@@ -67,7 +67,7 @@ def with_fewest_errors(
     def count(batch: T) -> Floats:
         errors = np.zeros(len(penalties))
         for scores, path in aligned(batch):
-            heard = (split_path(loop.with_penalty(each).decode(scores))[0] for each in penalties)
+            heard = (split_path(loop.with_penalty(each).best_path(scores))[0] for each in penalties)
             errors += [_edit_distance(units, split_path(path)[0]) for units in heard]
         return errors
 

@@ -1,0 +1,1 @@
+"""Where work runs, and datasets that are mapped and added."""

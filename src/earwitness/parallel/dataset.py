@@ -1,0 +1,178 @@
+"""Collections too large for memory, and the map-and-add by which everything is trained."""
+
+import operator
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any, Generic, Protocol, Self, TypeVar, cast
+
+import numpy as np
+
+from earwitness.base.progress import track
+from earwitness.base.stored import deserialise, digest, remembered
+from earwitness.parallel.mapping import Serial, Workers
+
+T = TypeVar("T")
+R = TypeVar("R")
+T_co = TypeVar("T_co", covariant=True)
+T_contra = TypeVar("T_contra", contravariant=True)
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Addable(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+S = TypeVar("S", bound=Addable)
+
+
+class Item(Protocol[T_co]):
+    """A small description of something large, which any worker can load."""
+
+    @property
+    def key(self) -> str:
+        """Equal keys promise equal content."""
+        ...
+
+    def load(self) -> T_co: ...
+
+
+class Recipe(Protocol[T_contra, R_co]):
+    """Settings that can train something storable."""
+
+    @property
+    def key(self) -> str: ...
+
+    def train(self, data: "Dataset[T_contra]") -> R_co: ...
+
+
+@dataclass(frozen=True)
+class _Held(Generic[T]):
+    value: T
+    key: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    def load(self) -> T:
+        return self.value
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    path: Path
+
+    @property
+    def key(self) -> str:
+        return self.path.name
+
+    def load(self) -> Any:
+        return deserialise(self.path.read_bytes())
+
+
+@dataclass(frozen=True)
+class _Group(Generic[T]):
+    items: Sequence[Item[T]]
+
+    @property
+    def key(self) -> str:
+        return digest([item.key for item in self.items])
+
+    def load(self) -> Iterator[T]:
+        return (item.load() for item in self.items)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Generic[T_co]):
+    """Items, and the workers that go through them.
+
+    Work is cut into batches of a fixed size and added in order, so no result depends on the
+    number of workers. Functions may run in another process: they must capture no dataset.
+
+    Attributes:
+        batch: Items a task.
+        scratch: Folder for `spill`, or None to keep spilled values in memory.
+        cache: Folder where `trained` keeps its results for later runs, if any.
+        parent: The dataset that this one is a subset of.
+    """
+
+    items: Sequence[Item[T_co]]
+    workers: Workers = field(default_factory=Serial)
+    batch: int = 16
+    scratch: Path | None = None
+    cache: Path | None = None
+    parent: "Dataset[T_co] | None" = None
+    _trained: dict[str, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def of(values: Iterable[T], *, batch: int = 16) -> "Dataset[T]":
+        """A dataset of values that are already in memory."""
+        return Dataset([_Held(value) for value in values], batch=batch)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[T_co]:
+        """Load the items one by one, in the calling thread."""
+        return (item.load() for item in self.items)
+
+    @property
+    def whole(self) -> "Dataset[T_co]":
+        """The dataset before any subset was taken."""
+        return self if self.parent is None else self.parent.whole
+
+    def where(self, keep: Callable[[T_co], bool]) -> "Dataset[T_co]":
+        """The items that pass a cheap test."""
+        return self.subset([item for item in self.items if keep(item.load())])
+
+    def subset(self, items: Sequence[Item[T_co]]) -> "Dataset[T_co]":
+        """Some of the items. The part shares what has been `trained` with the whole."""
+        return replace(self, items=items, parent=self)
+
+    def sample(self, count: int) -> "Dataset[T_co]":
+        """At most `count` items, chosen at random but always alike, in their order."""
+        chosen = np.sort(np.random.default_rng(0).permutation(len(self))[:count])
+        return replace(self, items=[self.items[index] for index in chosen])
+
+    def groups(self, size: int) -> "Dataset[Iterator[T_co]]":
+        """Consecutive items taken together, for statistics that are matrix work."""
+        groups = [_Group(self.items[i : i + size]) for i in range(0, len(self), size)]
+        return Dataset(groups, self.workers, 1, self.scratch)
+
+    def map(self, function: Callable[[T_co], R], label: str | None = None) -> list[R]:
+        """The function's result for each item. Keep results small: they are all returned."""
+        batches = self._run(lambda values: [function(value) for value in values], label)
+        return [result for batch in batches for result in batch]
+
+    def sum(self, accumulate: Callable[[T_co], S], label: str | None = None) -> S:
+        """The sum of each item's statistics, over a dataset that is not empty."""
+        parts = self._run(lambda values: reduce(operator.add, map(accumulate, values)), label)
+        return reduce(operator.add, parts)
+
+    def spill(
+        self, pack: Callable[[Iterator[T_co]], R], label: str | None = None, *, batch: int = 0
+    ) -> "Dataset[R]":
+        """Pack each batch into one storable value on disk, to go through many times cheaply."""
+        folder = self.scratch
+
+        def write(values: Iterator[T_co]) -> Item[R]:
+            if folder is None:
+                return _Held(pack(values))
+            path = folder / secrets.token_hex(16)
+            remembered(path, lambda: pack(values))
+            return _Spilled(path)
+
+        items = list(replace(self, batch=batch or self.batch)._run(write, label))
+        return Dataset(items, self.workers, 1, self.scratch)
+
+    def trained(self, recipe: Recipe[T_co, R]) -> R:
+        """Train a recipe on these items, once, however many systems or runs ask for it."""
+        key = digest([recipe.key, *(item.key for item in self.items)])
+        if key not in self._trained:
+            path = self.cache / key if self.cache else None
+            self._trained[key] = remembered(path, lambda: recipe.train(self))
+        return cast(R, self._trained[key])
+
+    def _run(self, function: Callable[[Iterator[T_co]], R], label: str | None) -> Iterator[R]:
+        tasks = [self.items[i : i + self.batch] for i in range(0, len(self), self.batch)]
+        results = self.workers.map(lambda task: function(item.load() for item in task), tasks)
+        return track(results, label, len(tasks))

@@ -1,0 +1,1 @@
+"""Ways to compare summaries, which systems of any kind share."""

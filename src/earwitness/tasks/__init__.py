@@ -1,0 +1,1 @@
+"""What users do with a model: one file for each verb."""
