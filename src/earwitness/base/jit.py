@@ -1,19 +1,54 @@
-"""The one way that loops are compiled."""
+"""The one way that loops are compiled.
 
+Numba has no public way to survive a bad cache, so this file alone reaches into it, and
+`pyproject.toml` bounds its version.
+"""
+
+import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
-    """Compile with Numba: cached on disk, with the GIL released.
+    """Compile with Numba: cached on disk where that is possible, with the GIL released.
 
     Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
     """
     flags = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(
-        F, numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    try:
+        compiled._cache = _OptionalCache(function)
+    except RuntimeError:  # no folder that Numba would use can be written
+        _explain_delay()
+    return cast(F, compiled)
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """A cache whose failures cost only the time to compile again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()  # an empty index, which the next save fills
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # a full disk, or damage that could not be cleared
+            super().save_overload(sig, data)
+
+
+@cache
+def _explain_delay() -> None:
+    logging.getLogger(__name__).info(
+        "Compiled code cannot be kept, so each start is slow; set NUMBA_CACHE_DIR to a writable "
+        "folder"
     )

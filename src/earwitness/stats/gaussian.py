@@ -9,9 +9,11 @@ Densities are float32 matrix products; statistics are added up in float64.
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba import boolean
+from numba.extending import intrinsic
 
 from earwitness.base.jit import kernel
 from earwitness.base.stored import Additive, Stored
@@ -215,6 +217,16 @@ def _accumulate(
     return log_likelihood
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _trailing_zeros(_: Any, bits: Any) -> Any:
+    """The place of an integer's lowest set bit, in one instruction."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(boolean, False))
+
+    return bits(bits), generate
+
+
 @kernel
 def _positions(words: Ints, out: Ints) -> int:
     """Write which bytes of the words are 1 rather than 0, 64 at a look, and return how many."""
@@ -224,7 +236,7 @@ def _positions(words: Ints, out: Ints) -> int:
         for i in range(8):
             bits |= words[8 * block + i] * np.uint64(_GATHER) >> np.uint64(56) << np.uint64(8 * i)
         while bits:
-            out[count] = 64 * block + trailing_zeros(bits)
+            out[count] = 64 * block + _trailing_zeros(bits)
             bits &= bits - np.uint64(1)
             count += 1
     return count
