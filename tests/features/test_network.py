@@ -1,5 +1,4 @@
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import huggingface_hub
@@ -119,12 +118,6 @@ def test_refuses_what_is_no_network(tmp_path):
         open_network(tmp_path / "page.onnx")
 
 
-def test_names_the_missing_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(ModelError, match="`neural` extra"):
-        open_network(save(tmp_path / "net.onnx"))
-
-
 def test_turns_telemetry_off(tmp_path, monkeypatch):
     open_network(save(tmp_path / "first.onnx"))
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
@@ -175,9 +168,9 @@ def test_a_failed_download_says_where_the_file_is(hub):
 
 def test_the_probe_signal_never_changes():
     signal = network._probe_signal()
-    assert len(signal) == 32000
-    pinned = [-0.00249982, -0.02314723, -0.03027302, 0.02262316]
-    np.testing.assert_allclose(signal[[1, 2001, 17777, 30003]], pinned, atol=1e-7)
+    assert len(signal) == 40000
+    pinned = [-0.00249982, -0.02314723, -0.03027302, 0.02262316, -0.01062073]
+    np.testing.assert_allclose(signal[[1, 2001, 17777, 30003, 39001]], pinned, atol=1e-7)
 
 
 def test_campplus(shared):

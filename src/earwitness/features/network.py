@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from earwitness.audio.reader import RATE
 from earwitness.base.errors import ModelError
 from earwitness.base.types import Floats, PathLike, Seconds
+from earwitness.features.pooling import mend_pooling
 from earwitness.features.spectrum import Filterbank, Framing, frame_view, log_filterbank
 
 logger = logging.getLogger(__name__)
@@ -36,9 +37,12 @@ FrontEnd: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
 
 # Exports without sherpa-onnx's metadata are known by what their toolkit calls the input.
 _FRAMEWORK_OF_INPUT = {"feats": "wespeaker", "feature": "3d-speaker"}
-_MISSING_EXTRA = "a network needs Earwitness's `neural` extra"
 # Strided layers leave too few frames of anything shorter to pool a deviation over.
 _FEWEST_SAMPLES = RATE // 2
+# CAM++ pools over stretches of 2 s, so only a probe that ends within one notices how a runtime
+# treats the remainder. Models made by Earwitness 0.1.0 hold the embedding of the first 2 s.
+_PROBE_SAMPLES, _FIRST_PROBE_SAMPLES = 5 * RATE // 2, 2 * RATE
+_SAME_NETWORK = 0.999  # cosine between two embeddings of the probe signal
 _OPENING = threading.Lock()
 
 
@@ -74,6 +78,15 @@ class Network:
         """The (D,) embedding of a fixed signal, which identifies the weights across exports."""
         return self.embed(_probe_signal())
 
+    def gives(self, probe: Floats) -> bool:
+        """Whether a probe that a model holds came from this network, computing as it does now."""
+        for length in (_PROBE_SAMPLES, _FIRST_PROBE_SAMPLES):
+            ours = self.embed(_probe_signal()[:length])
+            least = _SAME_NETWORK * np.linalg.norm(ours) * np.linalg.norm(probe)
+            if ours.shape == probe.shape and ours @ probe > least:
+                return True
+        return False
+
 
 def open_network(name_or_path: PathLike) -> Network:
     """Load an ONNX file, or one of `KNOWN_NETWORKS` from Hugging Face, once per process."""
@@ -91,8 +104,7 @@ def open_network(name_or_path: PathLike) -> Network:
 
 @cache
 def _open_known(name: str) -> Network:
-    runtime = _import_runtime()  # First, so that nothing is downloaded in vain.
-    return _load(runtime, _download(name), name)
+    return _load(_import_runtime(), _download(name), name)
 
 
 @cache
@@ -103,20 +115,16 @@ def _open_file(path: Path, _modified: int) -> Network:
 def _import_runtime() -> Any:
     # Official builds report usage to Microsoft unless told otherwise before they are imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise ModelError(_MISSING_EXTRA) from error
+    import onnxruntime
+
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 
 
 def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    try:
-        import huggingface_hub
-    except ImportError as error:
-        raise ModelError(_MISSING_EXTRA) from error
+    import huggingface_hub
+
     repository, file = KNOWN_NETWORKS[name]
     # A cached copy is used without asking the server, so later runs are quick and work offline.
     cached = huggingface_hub.try_to_load_from_cache(repository, file)
@@ -128,7 +136,8 @@ def _download(name: str) -> Path:
     except Exception as error:  # The errors depend on the HTTP client of the installed version.
         raise ModelError(
             f"{name}: could not be downloaded ({type(error).__name__}); save "
-            f"https://huggingface.co/{repository}/resolve/main/{file} and give its path instead"
+            f"https://huggingface.co/{repository}/resolve/main/{file} and give its path instead",
+            code="download_failed",
         ) from error
 
 
@@ -138,8 +147,14 @@ def _load(runtime: Any, path: Path, name: str) -> Network:
     # Both keep memory for shapes seen before, and gain nothing when each input has a new length.
     options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 4  # Failures arrive as exceptions.
+    # A network that is opened from memory must be told where any separate weights are.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", str(path.parent)
+    )
     try:
-        session = runtime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+        content = bytearray(path.read_bytes())
+        source = bytes(content) if mend_pooling(content) else str(path)
+        session = runtime.InferenceSession(source, options, ["CPUExecutionProvider"])
     except Exception as error:
         raise ModelError(f"{name}: is not a usable ONNX network ({_one_line(error)})") from error
     # The embedding comes last where an export also gives its training speakers' logits.
@@ -227,12 +242,12 @@ def _slaney_weights(filters: int) -> Floats:
 
 @cache
 def _probe_signal() -> Floats:
-    """Two seconds of a vowel-like sound with gliding pitch and formants, over faint noise.
+    """A vowel-like sound with gliding pitch and formants, over faint noise.
 
     Model files hold its embedding, so it must never change. That is also why the noise comes from
     integer arithmetic and not from NumPy's generators, whose streams may.
     """
-    index = np.arange(2 * RATE, dtype=np.int64)
+    index = np.arange(_PROBE_SAMPLES, dtype=np.int64)
     time = index / RATE
     pitch = 140 + 30 * np.sin(2 * np.pi * 0.8 * time)
     phase = 2 * np.pi * np.cumsum(pitch) / RATE

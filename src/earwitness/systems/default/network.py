@@ -24,7 +24,6 @@ from earwitness.systems.system import System
 
 _WINDOW: Seconds = 20.0  # most audio that the network sees at once, which bounds its memory
 _MARGIN = 15  # frames of pause kept on each side of speech
-_SAME_NETWORK = 0.999  # cosine between two embeddings of the probe signal
 _COHORT, _CLOSEST = 600, 0.25
 
 
@@ -64,10 +63,10 @@ class NeuralSystem(System[Embedding]):
 
     def using(self, network: str) -> "NeuralSystem":
         """This system on the network found at a path or by a name, if it is the right one."""
-        ours, theirs = self.probe, open_network(network).probe()
-        if ours.shape != theirs.shape or unit(ours) @ unit(theirs) < _SAME_NETWORK:
+        if not open_network(network).gives(self.probe):
             raise ModelError(
-                f"{network}: is not the network that the model was trained with ({self.network})"
+                f"{network}: is not the network that the model was trained with ({self.network})",
+                code="other_network",
             )
         return replace(self, network=network)
 
