@@ -22,14 +22,22 @@ GUARDED = (
 
 def ratio_text(llr: float) -> str:
     """A likelihood ratio to two significant figures, which is all that it can bear."""
-    times = float(f"{math.exp(abs(llr)):.2g}")
+    times = _times(llr)
     text = f"{times:,.0f}" if times >= 10 else f"{times:g}"
     return text if llr >= 0 or times == 1 else f"1/{text}"
 
 
+def ratio_against(llr: float, threshold: float) -> str:
+    """`ratio_text`, qualified where rounding would seem to contradict the decision."""
+    text = ratio_text(llr)
+    if llr < threshold and text == ratio_text(threshold):
+        return f"just under {text}"
+    return f"just over {text}" if text == "1/10" and llr > -math.log(10) else text
+
+
 def statement(llr: float, *, bounded: bool) -> str:
     """A ratio in a sentence, with its strength on a verbal scale."""
-    times = math.exp(abs(llr))
+    times = _times(llr)
     if times < 2:
         return "The evidence is about as likely from one speaker as from two: it supports neither."
     strength = next((word for least, word in _STRENGTHS if times >= least), "weak")
@@ -46,3 +54,8 @@ def describe_system(name: str) -> str:
     words = (_SYSTEMS.get(part.rstrip("123")) for part in name.split("."))
     level = next(filter(None, words), None)
     return f"{level} ({name})" if level else name
+
+
+def _times(llr: float) -> float:
+    """The ratio or its inverse as it is printed, from which its words must follow."""
+    return float(f"{math.exp(abs(llr)):.2g}")

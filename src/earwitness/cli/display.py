@@ -23,10 +23,11 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
 
 
 def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
-    from earwitness.wording import GUARDED, describe_system, ratio_text
+    from earwitness.wording import GUARDED, describe_system, ratio_against, ratio_text
 
     needed = f"'same' needs {ratio_text(verdict.threshold)}"
-    print(f"{verdict.decision}: likelihood ratio {ratio_text(verdict.llr)} ({needed})")
+    ratio = ratio_against(verdict.llr, verdict.threshold)
+    print(f"{verdict.decision}: likelihood ratio {ratio} ({needed})")
     print(verdict.statement)
     if verdict.guarded:
         print(GUARDED)

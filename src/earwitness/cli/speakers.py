@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 import earwitness
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_table
-from earwitness.wording import ratio_text
+from earwitness.wording import ratio_against, ratio_text
 
 app = Typer(help="List or remove enrolled people.", no_args_is_help=True)
 
@@ -54,7 +54,9 @@ def identify(
     else:
         needed = f"among {found.enrolled:,} people, a match needs {ratio_text(found.threshold)}"
         print(f"{'nobody' if found.speaker is None else found.speaker} ({needed})")
-        rows = [(each.speaker, ratio_text(each.llr)) for each in found.candidates]
+        rows = [
+            (each.speaker, ratio_against(each.llr, found.threshold)) for each in found.candidates
+        ]
         print_table([("candidate", "likelihood ratio"), *rows], indent="  ")
     raise Exit(1 if found.speaker is None else 0)
 

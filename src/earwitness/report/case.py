@@ -15,12 +15,12 @@ from earwitness.base.types import PathLike
 from earwitness.evaluation.plots import tippett_plot
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import RATES, resample
-from earwitness.features.quality import BANDWIDTH, Quality
+from earwitness.features.quality import Quality
 from earwitness.model.model import PIECE, Model
 from earwitness.report.delivery import DELIVERY, Delivery
 from earwitness.report.page import write_page
 from earwitness.verdict import Verdict
-from earwitness.wording import GUARDED, describe_system, ratio_text
+from earwitness.wording import GUARDED, describe_system, ratio_against, ratio_text
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class _Side:
     name: str
     sha256: str
     quality: Quality
-    bandwidth: float
     delivery: Delivery
 
 
@@ -55,14 +54,16 @@ def write_case_report(
         card=model.card,
         fingerprint=model.key,
         ratio=ratio_text,
+        headline=ratio_against(verdict.llr, verdict.threshold),
     )
 
 
 def _describe(audio: Source | Signal, quality: Quality) -> _Side:
-    rate, deliveries, bandwidth = RATES["telephone"], [], quality.bandwidth
-    for samples in read_pieces(audio, seconds=PIECE):
-        deliveries.append(Analysis(resample(samples, RATE, rate), rate)[DELIVERY])
-        bandwidth = max(bandwidth, Analysis(samples, RATE)[BANDWIDTH])
+    rate = RATES["telephone"]
+    deliveries = [
+        Analysis(resample(samples, RATE, rate), rate)[DELIVERY]
+        for samples in read_pieces(audio, seconds=PIECE)
+    ]
     if isinstance(audio, Signal):
         name, digest = audio.name, hashlib.sha256(audio.samples.tobytes())
     else:
@@ -70,4 +71,4 @@ def _describe(audio: Source | Signal, quality: Quality) -> _Side:
         name = audio.path.name + str(audio).removeprefix(str(audio.path))
         with audio.path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
-    return _Side(name, digest.hexdigest(), quality, bandwidth, reduce(add, deliveries))
+    return _Side(name, digest.hexdigest(), quality, reduce(add, deliveries))
