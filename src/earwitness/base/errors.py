@@ -1,5 +1,7 @@
 """Errors that are the user's to fix. Each message is one line naming the file and the cause."""
 
+import errno
+
 
 class EarwitnessError(Exception):
     """Base of every error that bad input, rather than a bug, can cause.
@@ -46,3 +48,7 @@ class StoreError(EarwitnessError):
     """A speaker store cannot be opened, or cannot do what was asked."""
 
     code = "bad_store"
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)

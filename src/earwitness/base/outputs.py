@@ -4,14 +4,13 @@ Kinds are told by a file's first bytes, so whatever a recording, list, store or 
 and whether or not this job reads it, it is safe.
 """
 
-import errno
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from earwitness.base.errors import EarwitnessError
+from earwitness.base.errors import EarwitnessError, is_disk_full
 from earwitness.base.types import PathLike
 
 
@@ -85,10 +84,6 @@ def write_error(path: PathLike, error: OSError) -> EarwitnessError:
     if is_disk_full(error):
         return EarwitnessError(message, code="disk_full")
     return EarwitnessError(message, code="not_writable")
-
-
-def is_disk_full(error: OSError) -> bool:
-    return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def _check_place(path: Path) -> None:

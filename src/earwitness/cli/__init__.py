@@ -1,84 +1,91 @@
-"""The command line. Each command imports what it needs when it runs, so that start-up is quick."""
+"""The command line's process: its signals, its streams and its exit status.
+
+Python, Typer and Rich all exit with 1 when something goes wrong, and here 1 is a verdict. So only
+a command that ran to its end, and whose output was delivered, chooses the status. Other packages
+are imported inside that guard, since a broken installation is no verdict either.
+"""
 
 import atexit
 import gc
+import io
 import logging
 import os
 import signal
 import sys
-import traceback
-from importlib.metadata import version
-from typing import Annotated
-
-import typer
+from contextlib import suppress
+from typing import NoReturn
 
 from earwitness.base.collector import collect_seldom
-from earwitness.base.errors import EarwitnessError
-from earwitness.cli import corpora, speakers, voices
+from earwitness.cli.failures import report_failure
 
 NO_ANSWER = 2
-"""The exit status of every failure. Status 1 belongs to verdicts."""
+"""The exit status of every failure. Statuses 0 and 1 belong to verdicts."""
 
-app = typer.Typer(
-    help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    voices.verify,
-    speakers.enroll,
-    speakers.identify,
-    corpora.train,
-    corpora.calibrate,
-    corpora.score,
-    corpora.evaluate,
-    corpora.experiment,
-    voices.segment,
-):
-    app.command()(command)
-app.add_typer(speakers.app, name="speakers")
+_STOPS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGBREAK")  # no system has all of them
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"earwitness {version('earwitness')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+class _Stopped(SystemExit):
+    """A signal asked for the end. Unwinding removes temporary voiceprints and partial files."""
 
 
 class _Messages(logging.Handler):
     """Writes to whatever standard error is now, which a progress bar may have taken over."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(" ".join(record.getMessage().splitlines()), file=sys.stderr)
+        if sys.stderr is not None:
+            with suppress(OSError):
+                print(" ".join(record.getMessage().splitlines()), file=sys.stderr)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command and exit."""
+    try:
+        _prepare()
+        from earwitness.cli.app import app
+
+        status = app(arguments, prog_name="earwitness", standalone_mode=False) or 0
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except _Stopped as stop:
+        status = stop.code
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BaseException as error:
+        status = NO_ANSWER
+        with suppress(Exception):  # there may be no memory left to say it with
+            report_failure(error, sys.argv[1:] if arguments is None else arguments)
+    _drop_undelivered()
+    sys.exit(status)
+
+
+def _prepare() -> None:
     log = logging.getLogger("earwitness")
     log.setLevel(logging.INFO)
     log.handlers = [_Messages()]
-    # Unwinding on a polite kill removes temporary voiceprints and half-written files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the locale's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in filter(None, (getattr(signal, name, None) for name in _STOPS)):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as `nohup` leaves it
+            signal.signal(number, _stop)
     # Earwitness runs its own threads, and starting those of BLAS would only delay it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     collect_seldom()
     atexit.register(gc.freeze)  # and not at all on the way out
-    try:
-        app(arguments, prog_name="earwitness")
-    except (EarwitnessError, OSError) as error:
-        log.error("earwitness: %s", error)
-        sys.exit(NO_ANSWER)
-    except Exception:
-        traceback.print_exc()
-        sys.exit(NO_ANSWER)
+
+
+def _stop(number: int, _: object) -> None:
+    # A closing terminal hangs up twice, and the second time must not cut the clean-up short.
+    error = sys.exception()
+    while error is not None and not isinstance(error, _Stopped):
+        error = error.__context__
+    if error is None:
+        raise _Stopped(128 + number)
+
+
+def _drop_undelivered() -> None:
+    """Python would try a dead stream again as it exits, complain, and change the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -45,7 +45,7 @@ def ready(model: Model | PathLike | None, network: PathLike | None) -> Model:
     """That model, set to run on its network or without one."""
     found = resolve(model)
     if model is not None and network is None and "neural" in found.branches["telephone"].systems:
-        _log.info("The model's neural system is not used, since no network was given (--neural)")
+        _log.info("The model's neural system is not used, since no network was given")
     return found.using(network)
 
 

@@ -81,7 +81,9 @@ class Model(Stored):
             else:
                 raise ModelError(f"{network}: the model was trained without a network")
             if not branches[band].fusions:
-                raise ModelError("the model has only the neural system; give it its network")
+                raise ModelError(
+                    "the model has only the neural system; give it its network", option="neural"
+                )
         return replace(self, branches=branches)
 
     def analyse(self, audio: Source | Signal, *, widest_only: bool = False) -> Voiceprint:

@@ -87,8 +87,11 @@ def _combine(
 def require_speech(name: object, seconds: Seconds, least: Seconds = LEAST_SPEECH) -> None:
     """Refuse a recording with too little speech, saying which kind of too little."""
     if seconds == 0:
-        raise AudioError(f"{name}: has no speech, only silence, noise, tones or whispers")
+        raise AudioError(
+            f"{name}: has no speech, only silence, noise, tones or whispers", code="no_speech"
+        )
     if seconds < least:
         raise AudioError(
-            f"{name}: has too little speech ({seconds:.2f} s); at least {least:g} s is needed"
+            f"{name}: has too little speech ({seconds:.2f} s); at least {least:g} s is needed",
+            code="too_little_speech",
         )

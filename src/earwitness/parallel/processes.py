@@ -48,7 +48,9 @@ class _Processes:
             yield from in_order(partial(self.pool.submit, _call, path), tasks, 2 * self.jobs)
         except BrokenProcessPool as error:
             raise EarwitnessError(
-                "a worker process died; if memory ran out, use fewer jobs (--jobs)"
+                "a worker process died; if memory ran out, use fewer jobs",
+                code="worker_died",
+                option="jobs",
             ) from error
         path.unlink()
 

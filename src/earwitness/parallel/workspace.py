@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from earwitness.base.errors import EarwitnessError
+from earwitness.base.outputs import write_error
 from earwitness.base.types import PathLike
 from earwitness.parallel.dataset import Dataset, Item
 from earwitness.parallel.mapping import Workers
@@ -47,7 +47,7 @@ def open_workspace(
             parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder = tempfile.TemporaryDirectory(prefix=".earwitness-", dir=parent)
         except OSError as error:
-            raise EarwitnessError(f"{parent}: cannot be written ({error.strerror})") from error
+            raise write_error(parent, error) from error
         scratch = Path(stack.enter_context(folder))
         workers = stack.enter_context(start_workers(jobs, scheduler, scratch))
         yield Workspace(workers, kept or scratch, scratch)

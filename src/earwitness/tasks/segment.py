@@ -91,4 +91,4 @@ def _segmenter(model: Model, units: Units) -> Segmenter:
         return model.segmenters[units]
     if units == "syllables":
         return syllabifier(model.segmenters.get("phones"))
-    raise ModelError(f"the model has no {units} recogniser; train one with --units {units}")
+    raise ModelError(f"the model has no {units} recogniser; train one that has those units")

@@ -69,7 +69,7 @@ def train_in(
     """`train`, in a workspace that the caller holds."""
     network = None if neural is None else NeuralSystem.of(os.fspath(neural))
     if network is None and "neural" in (settings.systems or ()):
-        raise EarwitnessError("the neural system needs a network; name one with --neural")
+        raise EarwitnessError("the neural system needs a network; name one", option="neural")
     name = ", ".join(corpus.name for corpus in corpora)
     pieces = decode_corpora(corpora, space.workers, space.cache / "audio")
     telephone = original_takes(pieces, RATES["telephone"])
