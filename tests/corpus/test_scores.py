@@ -16,6 +16,14 @@ from earwitness.corpus.trials import Trials, read_trials
         ("Scores;;\nann;x;1,5\nbob;y;−2\n", "score", None),
         ("ann x 1.5 target\nbob y -2 nontarget\n", "score", [True, False]),
         ("ann x 1 1.5\nbob y 0 -2.0\n", "score", [True, False]),
+        ("ann x 1.5 target 21.1 0.2\nbob y -2 nontarget 23.3 0.1\n", "score", [True, False]),
+        (
+            "ann x bonafide target 1.5\nc z A07 spoof 1\nbob y bonafide nontarget -2\n",
+            "score",
+            [True, False],
+        ),
+        ("index,model,test,plda\n7,ann,x,1.5\n3,bob,y,-2\n", "plda", None),
+        ("Unnamed: 0,model,test,plda\n7,ann,x,1.5\n3,bob,y,-2\n", "plda", None),
         ("ann ann x 1.5\nbob ann y -2\n", "score", [True, False]),
         ("model\ttest\tllr\nann\tx\t1.5\nbob\ty\t-2\n", "llr", None),
         ('Model,Test,Note,Cosine\nann,x,ok,"1,5"\nbob,y,,-2\n', "Cosine", None),
@@ -119,3 +127,28 @@ def test_real_four_column_file(shared):
     scores = read_scores(path)
     assert_array_equal(scores.trials.is_target, plain[:, 0] == plain[:, 1])
     assert_array_equal(scores.columns["score"], plain[:, 3].astype(float))
+
+
+@pytest.mark.parametrize(
+    ("headings", "expected"),
+    [
+        ("n,duration,score", ["score", "duration"]),
+        ("trial,snr,cosine_score", ["cosine_score", "snr"]),
+        ("k,Duration (s),plda", ["plda", "Duration (s)"]),
+        ("id,score,LLR", ["llr", "score"]),
+    ],
+)
+def test_the_main_column_is_the_score_and_an_index_is_no_system(saved, headings, expected):
+    rows = "".join(f"m,t{row},{row},{7 - row},{row}.5\n" for row in range(3))
+    assert list(read_scores(saved(f"model,test,{headings}\n{rows}")).columns) == expected
+
+
+def test_the_columns_can_be_named(saved):
+    scores = read_scores(saved("7 8 0.1 0.2 9\n"), columns="test,model,_,score")
+    assert (scores.trials.pair(0), scores.columns["score"].tolist()) == (("8", "7"), [0.2])
+
+
+def test_nists_form_has_a_side_only_if_the_trials_do(saved, tmp_path):
+    trials = read_trials(saved("modelid\tsegmentid\n71\tab.flac\n"))
+    write_scores(Scores(trials, {"llr": np.ones(1)}), tmp_path / "out", "nist")
+    assert (tmp_path / "out").read_text() == "modelid\tsegmentid\tLLR\n71\tab.flac\t1.000000\n"

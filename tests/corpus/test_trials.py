@@ -1,6 +1,6 @@
 import pytest
 
-from earwitness.base.errors import FormatError
+from earwitness.base.errors import EarwitnessError, FormatError
 from earwitness.corpus.trials import Trials, read_enrollments, read_trials
 
 
@@ -27,6 +27,10 @@ def key_2006(segment, side, model, label):
         'sep=;\n"Label";"Test";"Model ID";Notes\n1;a;ann;"two\nlines"\n0;b;bob\n',
         "Model and test list\nmodel,test,label\nann,a,yes\nmodel,test,label\nbob,b,no\n",
         "model test label\nann a target\nbob b nontarget\n",
+        "ann a target 21.1 en\nbob b nontarget 7 de\n",
+        "ann a target easy one\nbob b nontarget\n",
+        "ann a true target\nbob b true nontarget\n",
+        "1 ann a 21.1\n0 bob b 7\n",
         ",enroll,test,target\n0,ann,a,1.0\n1,bob,b,0.0\n",
     ],
 )
@@ -46,6 +50,8 @@ def test_a_key_reads_the_same_however_it_was_saved(saved, text):
         ('ann "call one" target\n', [("ann", "call one", True)]),
         ("Ann Lee\tcall one\ttarget\n", [("Ann Lee", "call one", True)]),
         ("71 m abcd A\n72 f abcd b\n", [("71", "abcd:A", None), ("72", "abcd:B", None)]),
+        ("71 m abcd target\n", [("71", "abcd", True)]),
+        ("71 f tel/abcd.sph:B\n", [("71", "tel/abcd.sph:B", None)]),
         ("71 m abcd\n", [("71", "abcd", None)]),
         ("71,abcd,b,target,Y,N\n", [("71", "abcd:B", True)]),
         ("modelid\tsegmentid\tside\n71\tabcd\ta\n", [("71", "abcd:A", None)]),
@@ -110,6 +116,12 @@ def test_trials_of_pairs():
         ("Ann Lee;a 1.wav;b\nbob;c;\n", {"Ann Lee": ("a 1.wav", "b"), "bob": ("c",)}),
         ("71 ab.sph:A,cd.sph:B\n72 ef.sph\n", {"71": ("ab.sph:A", "cd.sph:B"), "72": ("ef.sph",)}),
         ("71 ab.sph:A,cd.sph:B\n", {"71": ("ab.sph:A", "cd.sph:B")}),
+        (
+            "71 f ab.sph:B\n72 m cd.sph:A ef.sph:B\n",
+            {"71": ("ab.sph:B",), "72": ("cd.sph:A", "ef.sph:B")},
+        ),
+        ("71 f ab.sph:A,cd.sph:B\n", {"71": ("ab.sph:A", "cd.sph:B")}),
+        ("ann f g\n", {"ann": ("f", "g")}),
         ("modelid\tsegmentid\n71\tab\n71\tcd\n", {"71": ("ab", "cd")}),
         ("modelid\tsegment\tside\n71\tab\tb\n", {"71": ("ab:B",)}),
         ("Zoe\u0308 a\nZo\u00eb b\n", {"Zo\u00eb": ("a", "b")}),
@@ -131,3 +143,50 @@ def test_real_lists(shared):
     trials = read_trials(shared / "calls/eval/trials-multi")
     assert (len(trials), trials.is_target.sum()) == (11_950, 235)
     assert set(trials.models) <= set(read_enrollments(shared / "calls/eval/enrollments-multi"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,recordings,,\nann,a,b,c\n",
+        "name,recordings\nann,a,b,c\n",
+        "name recordings\nann a b c\n",
+        'name,recordings,note\nann,"a, b, c",fine\n',
+        "name,file 1,file 2,file 3,note\nann,a,b,c,fine\n",
+        "name,recording,Unnamed: 2,Unnamed: 3\nann,a,b,c\n",
+    ],
+)
+def test_every_recording_under_a_header_is_enrolled(saved, text):
+    assert read_enrollments(saved(text)) == {"ann": ("a", "b", "c")}
+
+
+def test_a_cell_that_may_be_a_recording_is_not_dropped(saved):
+    with pytest.raises(FormatError, match="line 2: 'b' is in a column without a name"):
+        read_enrollments(saved("name,recording,note\nann,a,fine,b\n"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["{} {} {label}", "{} {} {attack} {label}", "{} {} alaw tx {attack} {label} notrim eval"],
+)
+def test_spoof_trials_are_counted_and_set_aside(saved, line, caplog):
+    listed = [("c", "A07", "spoof"), ("a", "bonafide", "target"), ("b", "bonafide", "nontarget")]
+    text = "\n".join(line.format("ann", test, attack=a, label=b) for test, a, b in listed)
+    trials = read_trials(saved(text))
+    assert (rows(trials), trials.spoofs) == ([("ann", "a", True), ("ann", "b", False)], 1)
+    assert "1 spoof trials are set aside" in caplog.text
+
+
+def test_the_columns_can_be_named(saved):
+    path = saved("1 7 0\n0 8 1\n")
+    with pytest.raises(FormatError) as caught:
+        read_trials(path)
+    assert (caught.value.code, caught.value.option) == ("ambiguous_columns", "columns")
+    assert rows(read_trials(path, columns="label,model,test")) == [
+        ("7", "0", True),
+        ("8", "1", False),
+    ]
+    assert rows(read_trials(path, columns="_ test model")) == [("0", "7", None), ("1", "8", None)]
+    for columns in ("model,label", "model,test,test", "model,test,lable"):
+        with pytest.raises(EarwitnessError, match="does not describe the columns"):
+            read_trials(path, columns=columns)

@@ -137,3 +137,15 @@ def test_least_half_total_error_equals_bob_measure(shared):
     path = shared / "formats" / "scores" / "dev-4col.txt"
     result = evaluate(path, costs=Costs(0.5, 1, 1), normalise=False)
     assert result.min_dcf == pytest.approx((22 / 520 + 31 / 390) / 2)
+
+
+def test_the_main_system_and_spoof_trials(tmp_path):
+    rows = [f"e{i},t{i},{i},{i}.5,target\ne{i},x{i},{i},-{i}.5,nontarget\n" for i in range(1, 5)]
+    path = tmp_path / "scores.csv"
+    path.write_text("".join(["model,test,duration,score,label\n", *rows, "e1,s,1,9,spoof\n"]))
+    found = evaluate(path, resamples=0)
+    assert (found.column, found.eer, found.nontargets) == ("score", 0, 4)
+    assert found.to_json()["spoofs"] == 1
+    assert evaluate(path, resamples=0, system="duration").eer == pytest.approx(0.5)
+    with pytest.raises(EarwitnessError, match="choose among score, duration"):
+        evaluate(path, system="gmm")

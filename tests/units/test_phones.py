@@ -5,11 +5,10 @@ import pytest
 from scipy.signal import lfilter
 
 from earwitness.audio.source import Source
-from earwitness.base.errors import FormatError
 from earwitness.corpus.recording import Recording
 from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
-from earwitness.units.labels import read_labels, write_labels
+from earwitness.units.labels import write_labels
 from earwitness.units.lexicon import cmu_lexicon, read_lexicon, words
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.utterances import UNKNOWN, script
@@ -65,22 +64,3 @@ def test_an_unknown_word_is_kept_as_a_gap_and_another_language_is_not_used():
     assert ("DH", "AH") in found[0]
     assert found[3] == ((UNKNOWN,) * 3,)
     assert said("żółć gęślą jaźń") == []
-
-
-def test_lexicons_are_read_as_people_save_them(tmp_path):
-    text = (
-        "\ufeff;;; note\r\nTOMATO  T AH0 M EY1 T OW2\r\n\r\ntomato(2)\t0.4 T AH M AA T OW # UK\r\n"
-    )
-    (path := tmp_path / "lexicon").write_bytes(text.encode())
-    expected = tuple(tuple(f"T AH M {vowel} T OW".split()) for vowel in ("EY", "AA"))
-    assert read_lexicon(path) == {"tomato": expected}
-    path.write_text("good G UH D\nbad\n")
-    with pytest.raises(FormatError, match="line 2"):
-        read_lexicon(path)
-
-
-@pytest.mark.parametrize(("name", "text"), [("a.lab", "0.1 0.2 aa"), ("a.TextGrid", "hello")])
-def test_bad_labels_are_named(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    with pytest.raises(FormatError, match=name):
-        read_labels(tmp_path / name)

@@ -11,7 +11,8 @@ from earwitness.cli import options as o
 from earwitness.cli.display import print_evaluation, print_json, print_table
 from earwitness.stats.detection import Costs
 
-_CORPUS = "A Kaldi data directory, a folder of speakers, LibriSpeech, or a CSV manifest."
+_CORPUS = "A Kaldi data directory, a folder of speakers, LibriSpeech, or a CSV or JSON manifest."
+_COLUMNS = "Name the columns of {}, if it has no header. Write _ for one to skip."
 
 
 def train(
@@ -77,6 +78,9 @@ def score(
     enrollments: Annotated[
         Path | None, Option(help="Models of several recordings: `name recording...` a line.")
     ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="model,test", help=_COLUMNS.format("the trial list"))
+    ] = None,
     form: Annotated[
         Literal["tsv", "kaldi", "nist", "nist2006"], Option("--format", help="Form of the output.")
     ] = "tsv",
@@ -91,6 +95,7 @@ def score(
         trials,
         corpus,
         enrollments=enrollments,
+        columns=columns,
         model=model,
         neural=neural,
         jobs=jobs,
@@ -107,6 +112,15 @@ def evaluate(
     corpus: Annotated[
         Path | None, Option(help="Says who speaks, for intervals and results by sex.")
     ] = None,
+    system: Annotated[
+        str | None, Option(metavar="COLUMN", help="The main system.", show_default="llr or score")
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="model,test,score", help=_COLUMNS.format("the score file"))
+    ] = None,
+    key_columns: Annotated[
+        str | None, Option(metavar="model,test,label", help=_COLUMNS.format("the key"))
+    ] = None,
     json: o.Json = False,
     report: o.Report = None,
     normalise: Annotated[bool, Option(help="Divide DCF by the cost of not listening.")] = True,
@@ -119,7 +133,15 @@ def evaluate(
     check_output(report, REPORT)
     costs = Costs(prior, miss_cost, false_accept_cost)
     evaluation = earwitness.evaluate(
-        scores, key, corpus=corpus, costs=costs, normalise=normalise, resamples=resamples
+        scores,
+        key,
+        corpus=corpus,
+        costs=costs,
+        normalise=normalise,
+        resamples=resamples,
+        system=system,
+        columns=columns,
+        key_columns=key_columns,
     )
     if report is not None:
         earwitness.write_evaluation_report(evaluation, report)

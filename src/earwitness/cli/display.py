@@ -77,6 +77,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
     print(
         f"\n{evaluation.targets:,} target and {evaluation.nontargets:,} non-target trials; "
         f"{evaluation.unscored:,} unscored."
+        + (f" {evaluation.spoofs:,} spoof trials are set aside." if evaluation.spoofs else "")
     )
     print(
         f"DCF is {'' if evaluation.normalised else 'not '}normalised, with prior {costs.prior:g}, "

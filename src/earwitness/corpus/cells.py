@@ -7,13 +7,16 @@ from earwitness.corpus.table import MISSING
 
 TARGET_WORDS = ("target", "tgt", "true", "yes", "same", "genuine")
 NONTARGET_WORDS = ("nontarget", "imp", "false", "no", "different", "impostor", "imposter")
+WITHDRAWN, SPOOF = -1, -2
 _LABELS = {
     **dict.fromkeys((*TARGET_WORDS, "1", "1.0", "t", "y"), 1),
     **dict.fromkeys((*NONTARGET_WORDS, "0", "0.0", "-1", "f", "n"), 0),
     **dict.fromkeys(("non-target", "non_target", "non target"), 0),
-    "bad": -1,
+    "bad": WITHDRAWN,
+    "spoof": SPOOF,
 }
 _SEXES: dict[str, Sex] = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
+_SEXES |= {"female_feminine": "f", "male_masculine": "m"}  # Common Voice's
 _CHANNELS = {"a": 1, "left": 1, "l": 1, "b": 2, "right": 2, "r": 2}
 
 
@@ -31,7 +34,7 @@ def keep_spelling(name: str, spellings: dict[str, str]) -> None:
 
 
 def parse_label(text: str) -> int:
-    """1 for a target, 0 for a non-target, and -1 for a trial that NIST withdrew."""
+    """1 for a target, 0 for a non-target, `SPOOF`, or `WITHDRAWN` for what NIST calls bad."""
     if text.lower() not in _LABELS:
         raise ValueError(f"{text!r} is not a label; write target or nontarget")
     return _LABELS[text.lower()]
@@ -47,7 +50,7 @@ def parse_sex(text: str) -> Sex | None:
 def parse_channel(text: str) -> int | None:
     """A channel counted from 1, or None for the whole file."""
     word = text.lower().removesuffix(".0")
-    if word.isdecimal() and int(word) > 0:
+    if word.isdecimal() and len(word) < 5 and int(word) > 0:
         return int(word)
     if word not in (*_CHANNELS, *MISSING):
         raise ValueError(f"{text!r} is not a channel; write A or B, or count from 1")

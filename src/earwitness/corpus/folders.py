@@ -1,14 +1,23 @@
 """Folders of audio: `speaker/[session/]file`, or files with no labels."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from earwitness.audio.source import Source
+from earwitness.audio.suffixes import AUDIO_SUFFIXES
 from earwitness.corpus.kaldi import read_sexes
-from earwitness.corpus.recording import AUDIO_SUFFIXES, Recording, without_suffix
+from earwitness.corpus.probe import is_audio
+from earwitness.corpus.recording import Recording, without_suffix
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+# What lies beside audio in bulk, and is not worth opening.
+_NOT_AUDIO = re.compile(
+    r"\.(txt|lab|phn|wrd|textgrid|rttm|ctm|stm|srt|vtt|csv|tsv|jsonl?|xml|eaf|md|pdf|npy|npz|pt"
+    r"|ark|scp|htk|mfc|jpe?g|png|gz|zip|tar)",
+    re.IGNORECASE,
+)
 
 
 def audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -21,8 +30,15 @@ def audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             continue
         if entry.is_dir():
             yield from audio_files(entry, (*above, real))
-        elif entry.suffix.lower() in AUDIO_SUFFIXES:
+        elif _is_recording(entry):
             yield entry
+
+
+def _is_recording(file: Path) -> bool:
+    """Audio is decoded by its content, so an unknown extension does not rule a file out."""
+    if file.suffix.lower() in AUDIO_SUFFIXES:
+        return True
+    return not _NOT_AUDIO.fullmatch(file.suffix) and is_audio(file)
 
 
 def read_folders(root: Path, files: list[Path]) -> list[Recording]:

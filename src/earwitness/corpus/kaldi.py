@@ -13,6 +13,7 @@ from earwitness.base.errors import FormatError
 from earwitness.base.types import Sex
 from earwitness.corpus.cells import parse_name, parse_sex, time_span
 from earwitness.corpus.lines import has_content, line_error, read_lines
+from earwitness.corpus.paths import base_folder
 from earwitness.corpus.recording import Recording
 from earwitness.corpus.table import parse_number
 
@@ -23,11 +24,17 @@ T = TypeVar("T")
 _FILE = r"(?P<file>[^-\s|]\S*)"
 _CHANNEL = r"(?P<channel>\d)"
 _FFMPEG_QUIET = r"-(v|loglevel|threads) \S+|-(nostdin|nostats|hide_banner|y|vn)"
+# Before the file, `-r` and the types without a header would change what its samples mean.
+_SOX_INPUT = (
+    r" -[qGDR]| -V\d?| --no-dither| -t ?(wav|wavpcm|sph|nist|flac|mp3|ogg|vorbis|opus|aiff|au)"
+    r"| -c ?\d| -b ?\d+| -e ?[a-z][a-z-]*"
+)
 _CONVERSIONS = {
+    "cat": (rf" {_FILE}", 1),
     "sph2pipe": (rf"( -f \w+| -[pua]| -c ?{_CHANNEL})* {_FILE}", 1),
     "flac": (rf"( -[cdsf]+| --(decode|stdout|silent|totally-silent))* {_FILE}( -[cds]+)*", 1),
     "sox": (
-        rf"( -[qGD]| -V\d?| -t ?(wav|sph|flac|mp3|ogg))* {_FILE}( -[trbec] ?[\w.-]+| -[GD])* -"
+        rf"({_SOX_INPUT})* {_FILE}( -[trbec] ?\w[\w.-]*| -[GDRL])* -"
         rf"( remix {_CHANNEL}| rate( -\w)? [\d.]+k?| channels 1| dither)*",
         1,
     ),
@@ -41,7 +48,9 @@ _CONVERSIONS = {
 
 def read_kaldi(folder: Path) -> list[Recording]:
     """The utterances of `segments`, or without that file the recordings of `wav.scp`."""
-    sources = _read_map(folder / "wav.scp", lambda entry: _source(folder, entry))
+    sources = _read_map(folder / "wav.scp", parse_source)
+    base = base_folder(folder, (source.path for source in sources.values()))
+    sources = {id: replace(source, path=base / source.path) for id, source in sources.items()}
     sessions: dict[str, str] = {}
     if (folder / "segments").exists():
         files = sources
@@ -51,7 +60,10 @@ def read_kaldi(folder: Path) -> list[Recording]:
     sessions |= _read_map(folder / "utt2session", parse_name)
     speakers = _read_map(folder / "utt2spk", parse_name)
     if speakers and (lost := next((id for id in sources if id not in speakers), None)):
-        raise FormatError(f"{folder / 'utt2spk'}: has no line for {lost!r}; add its speaker")
+        raise FormatError(
+            f"{folder / 'utt2spk'}: has no line for {lost!r}; add its speaker",
+            code="missing_speaker",
+        )
     sexes = read_sexes(folder)
     texts = _read_map(folder / "text", str)
     return [
@@ -87,15 +99,16 @@ def _read_map(path: Path, parse: Callable[[str], T]) -> dict[str, T]:
     return entries
 
 
-def _source(folder: Path, entry: str) -> Source:
+def parse_source(entry: str) -> Source:
+    """A path, or a command that ends in `|`, as `wav.scp` holds them."""
     if entry.endswith("|"):
         file, channel = _converted_file(entry[:-1])
-        return Source(folder / file, channel)
+        return Source(file, channel)
     if re.search(r"\.ark:\d+$", entry):
         raise ValueError("audio inside a Kaldi archive cannot be read; list the audio files")
     if not entry:
         raise ValueError("the path is missing")
-    return Source(folder / re.sub(r"""^(["'])(.+)\1$""", r"\2", entry).replace("\\", "/"))
+    return Source(re.sub(r"""^(["'])(.+)\1$""", r"\2", entry).replace("\\", "/"))
 
 
 def _converted_file(command: str) -> tuple[str, int | None]:

@@ -1,8 +1,10 @@
 """Text files as numbered lines, and lines as cells."""
 
 import csv
+import gzip
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -20,19 +22,35 @@ _NEEDS_GUARD = re.compile(r'"*[-=+@#\s]|[,;"]+\Z|.*\s\Z', re.DOTALL)
 _NO_CONTENT = re.compile(r'\s*#(?!N/A|[A-Z/0]+[!?])|([\s,;]|"")*\Z')
 
 
-def line_error(path: PathLike, line: int, cause: str) -> FormatError:
-    return FormatError(f"{path}, line {line}: {cause}")
+def line_error(
+    path: PathLike, line: int, cause: str, *, code: str | None = None, option: str | None = None
+) -> FormatError:
+    return FormatError(f"{path}, line {line}: {cause}", code=code, option=option)
+
+
+def unreadable(path: PathLike, error: OSError) -> FormatError:
+    code = "list_not_found" if isinstance(error, FileNotFoundError) else "unreadable_list"
+    return FormatError(f"{path}: cannot be read ({error.strerror})", code=code)
 
 
 def read_lines(path: PathLike) -> Iterator[Line]:
-    """Every line of a UTF-8 file, numbered from 1. The file is read once, so it may be a pipe."""
+    """Every line of a UTF-8 file, numbered from 1. A `.gz` is unpacked.
+
+    The file is read once, so it may be a pipe.
+    """
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             yield from enumerate(file, 1)
     except UnicodeDecodeError as error:
-        raise FormatError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+        raise FormatError(
+            f"{path}: is not UTF-8 text; save it as UTF-8", code="not_utf8"
+        ) from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        cause = "is not a whole gzip file; copy it again, or drop .gz from its name"
+        raise FormatError(f"{path}: {cause}", code="unreadable_list") from error
     except OSError as error:
-        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
+        raise unreadable(path, error) from error
 
 
 def has_content(line: str) -> bool:

@@ -1,15 +1,20 @@
-"""CSV and TSV manifests: one recording a row."""
+"""Manifests with one recording a row: CSV and TSV tables."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from earwitness.audio.source import Source
-from earwitness.corpus.cells import keep_spelling, parse_channel, parse_sex, time_span
-from earwitness.corpus.layout import Schema
-from earwitness.corpus.lines import from_cell
-from earwitness.corpus.recording import Recording, without_suffix
-from earwitness.corpus.table import Table, parse_number
+from earwitness.corpus.cells import parse_channel
+from earwitness.corpus.entries import Entry, at_line
+from earwitness.corpus.kaldi import parse_source
+from earwitness.corpus.lines import Line, from_cell
+from earwitness.corpus.schema import Schema
+from earwitness.corpus.table import Table
+from earwitness.corpus.times import TimeColumns
 
-_MANIFEST = Schema(
+MANIFEST = Schema(
     expected="a header that names the columns, such as `path,speaker`",
     headings={
         "path": "path filepath audiopath audiofilepath wavpath audiofile file filename audio wav",
@@ -17,52 +22,36 @@ _MANIFEST = Schema(
         "speaker": "speaker speakerid spk spkid speakername talker person clientid",
         "sex": "sex gender",
         "session": "session sessionid chapter chapterid",
-        "text": "text transcript transcription sentence",
+        "text": "text transcript transcription sentence wrd",
         "channel": "channel side",
-        "start": "start starttime begin onset",
-        "end": "end endtime stop",
     },
     required=("path",),
 )
+_DATA_ROOT = re.compile(r"^(\$data_root|\{data_root\})[/\\]")  # SpeechBrain's
 
 
-def read_manifest(path: Path) -> list[Recording]:
-    """The recordings of a manifest. Paths are relative to the folder that holds it."""
-    table = Table(path, _MANIFEST)
-    roles = table.layout.roles
-    decimal = table.decimal_mark(roles[role] for role in ("start", "end") if role in roles)
-    recordings: dict[str, Recording] = {}
-    spellings: dict[str, str] = {}
-    for row, cells in enumerate(table.rows):
-        record = {role: from_cell(cells[column]) for role, column in roles.items()}
-        record["path"] = cells[roles["path"]].strip()  # the file system wants it as it is spelt
-        try:
-            recording = _recording(path.parent, record, decimal)
-            keep_spelling(recording.speaker or "", spellings)
-        except ValueError as error:
-            raise table.error(row, str(error)) from error
-        if recordings.setdefault(recording.id, recording) != recording:
-            raise table.error(row, f"{recording.id!r} is listed twice, differently; keep one")
-    return list(recordings.values())
+def table_entries(path: Path, lines: Iterator[Line]) -> Iterator[Entry]:
+    """An entry for each row of a table."""
+    table = Table(path, MANIFEST, lines=lines)
+    rows = [(table.line(row), cells) for row, cells in enumerate(table.rows)]
+    with at_line(path, table.layout.start):
+        times = TimeColumns.of(table.layout.header or (), [cells for _, cells in rows])
+    for line, cells in rows:
+        with at_line(path, line):
+            yield row_entry(line, cells, table.roles, times)
 
 
-def _recording(folder: Path, record: dict[str, str], decimal: str) -> Recording:
-    file = record["path"].replace("\\", "/").removeprefix("./")
-    if not file:
-        raise ValueError("the path is missing")
-    if "." not in file and not (folder / file).exists():
-        raise ValueError(f"{file!r} is not an audio file")
-    channel = parse_channel(record.get("channel", ""))
-    spans = time_span(*(parse_number(record.get(role, ""), decimal) for role in ("start", "end")))
-    name = without_suffix(file)
-    id = name + "".join(f"@{start:.10g}-{end:.10g}" for start, end in spans)
-    if channel:
-        id += f":{'AB'[channel - 1] if channel <= 2 else channel}"
-    return Recording(
-        record.get("id") or id,
-        Source(folder / file, channel, spans),
-        record.get("speaker") or None,
-        parse_sex(record.get("sex", "")),
-        record.get("session") or (name if spans else None),
-        " ".join(record.get("text", "").split()) or None,
+def row_entry(
+    line: int, cells: Sequence[str], roles: Mapping[str, int], times: TimeColumns
+) -> Entry:
+    """The entry in a row whose columns have the `roles` of `MANIFEST`."""
+    record = {role: from_cell(cells[column]) for role, column in roles.items()}
+    # The file system wants the path as it is spelt.
+    source = parse_source(_DATA_ROOT.sub("", cells[roles["path"]].strip()))
+    channel = parse_channel(record.get("channel", "")) or source.channel
+    source = replace(source, channel=channel, spans=() if times.need_rate else times.spans(cells))
+    id, speaker, sex, session, text = (
+        record.get(role, "") for role in ("id", "speaker", "sex", "session", "text")
     )
+    spans_at = partial(times.spans, cells) if times.need_rate else None
+    return Entry(line, source, id, speaker, sex, session, text, spans_at)

@@ -1,34 +1,43 @@
 """Reading a corpus, whatever its layout."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
+from earwitness.audio.suffixes import AUDIO_SUFFIXES
 from earwitness.base.errors import CorpusError, FormatError
 from earwitness.base.types import PathLike
+from earwitness.corpus import annotations
+from earwitness.corpus.entries import recordings_of
 from earwitness.corpus.folders import audio_files, read_folders
+from earwitness.corpus.json_lines import is_json
+from earwitness.corpus.json_manifest import json_entries
 from earwitness.corpus.kaldi import read_kaldi
 from earwitness.corpus.librispeech import is_librispeech, read_librispeech
-from earwitness.corpus.manifest import read_manifest
-from earwitness.corpus.recording import AUDIO_SUFFIXES, Corpus, Recording
+from earwitness.corpus.lines import has_content, read_lines, unreadable
+from earwitness.corpus.manifest import table_entries
+from earwitness.corpus.recording import Corpus, Recording
 from earwitness.corpus.timit import is_timit, read_timit
-
-_LABEL_SUFFIXES = (".phn", ".textgrid", ".lab")
 
 
 def read_corpus(path: PathLike) -> Corpus:
     """Read a Kaldi data directory, LibriSpeech, TIMIT, folders of audio, or a manifest.
 
-    No audio is opened. The corpus is named after the last part of its path.
+    The corpus is named after the last part of its path. Audio is opened only to find the rate of
+    times that count samples, and to tell whether a file with an unknown extension is audio.
     """
     place = Path(path).absolute()
     try:
-        recordings = tuple(_with_phones(_read(place)))
+        recordings = tuple(_with_labels(_read(place)))
     except OSError as error:
-        raise FormatError(f"{error.filename}: cannot be read ({error.strerror})") from error
+        raise unreadable(error.filename, error) from error
     if not recordings:
-        raise CorpusError(f"{path}: holds no recordings; expected audio files or a wav.scp")
+        raise CorpusError(
+            f"{path}: holds no recordings; expected audio files or a wav.scp", code="empty_corpus"
+        )
     return Corpus(place.resolve().name, recordings)
 
 
@@ -37,7 +46,7 @@ def _read(place: Path) -> list[Recording]:
         if place.suffix.lower() in AUDIO_SUFFIXES:
             raise FormatError(f"{place}: is one recording; a corpus is a folder or a manifest")
         is_scp = place.name == "wav.scp" and place.exists()
-        return read_kaldi(place.parent) if is_scp else read_manifest(place)
+        return read_kaldi(place.parent) if is_scp else _read_manifest(place)
     place = place.resolve()
     if (place / "wav.scp").exists():
         return read_kaldi(place)
@@ -50,23 +59,46 @@ def _read(place: Path) -> list[Recording]:
     return read_folders(place, files) if files else []
 
 
-def _with_phones(recordings: list[Recording]) -> Iterator[Recording]:
-    """Attach the label file beside each recording that is a whole file, so that times agree."""
+def _read_manifest(path: Path) -> list[Recording]:
+    lines, head = read_lines(path), []
+    for line in lines:
+        head.append(line)
+        if has_content(line[1]):
+            break
+    entries = json_entries if head and is_json(head[-1][1]) else table_entries
+    return recordings_of(path, list(entries(path, chain(head, lines))))
+
+
+def _with_labels(recordings: list[Recording]) -> Iterator[Recording]:
+    """Add the label files beside each recording that is a whole file, so that times agree."""
 
     @cache
-    def labels_in(folder: Path) -> dict[str, str]:
+    def labels_in(folder: Path) -> dict[str, list[str]]:
         try:
-            names = [entry.name for entry in folder.iterdir()]
+            names = sorted(entry.name for entry in folder.iterdir())
         except (OSError, ValueError):  # reported with the recording, when it is opened
             return {}
-        return {
-            name[: -len(suffix)]: name
-            for suffix in reversed(_LABEL_SUFFIXES)
-            for name in names
-            if name.lower().endswith(suffix)
-        }
+        labels = defaultdict(list)
+        for suffix in annotations.SUFFIXES:
+            for name in names:
+                if name.lower().endswith(suffix):
+                    labels[name[: -len(suffix)]].append(name)
+        return labels
 
     for recording in recordings:
         file = recording.source.path
-        name = None if recording.source.spans else labels_in(file.parent).get(file.stem)
-        yield replace(recording, phones=file.with_name(name)) if name else recording
+        names = () if recording.source.spans else labels_in(file.parent).get(file.stem, ())
+        yield _labelled(recording, map(file.with_name, names))
+
+
+def _labelled(recording: Recording, files: Iterable[Path]) -> Recording:
+    """With the first file that holds phones. Words stand in for a transcript that it lacks."""
+    for file in files:
+        try:
+            phones, text = annotations.read_annotation(file)
+        except FormatError:  # only training needs the labels, and it will report this
+            return replace(recording, phones=file)
+        if phones:
+            return replace(recording, phones=file)
+        recording = replace(recording, text=recording.text or text or None)
+    return recording

@@ -7,14 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from earwitness.audio.source import Source
+from earwitness.audio.suffixes import AUDIO_SUFFIXES
 from earwitness.base.errors import CorpusError
 from earwitness.base.types import Sex
 from earwitness.corpus.lines import composed
-
-AUDIO_SUFFIXES = frozenset(
-    {".3gp", ".aac", ".aif", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".mka", ".mkv"}
-    | {".mov", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".sph", ".wav", ".webm", ".wma", ".wv1"}
-)
 
 
 @dataclass(frozen=True)
@@ -54,10 +50,14 @@ class Corpus:
         if side:
             found = [r for one in found for r in _on_side(one, side)]
         if not found:
-            raise CorpusError(f"{self.name}: has no recording {id!r}; is this the right corpus?")
+            raise CorpusError(
+                f"{self.name}: has no recording {id!r}; is this the right corpus?",
+                code="unknown_recording",
+            )
         if len(found) > 1:
             raise CorpusError(
-                f"{self.name}: {id!r} could be {found[0].id!r} or {found[1].id!r}; use the full id"
+                f"{self.name}: {id!r} could be {found[0].id!r} or {found[1].id!r}; use the full id",
+                code="ambiguous_recording",
             )
         return found[0]
 

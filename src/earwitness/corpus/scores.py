@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -14,9 +14,9 @@ from earwitness.base.errors import FormatError
 from earwitness.base.files import atomic_write
 from earwitness.base.outputs import SCORES
 from earwitness.base.types import Floats, Ints, PathLike
-from earwitness.corpus.layout import Schema
 from earwitness.corpus.lines import as_cell, composed, from_cell, line_error
 from earwitness.corpus.recording import split_side, without_suffix
+from earwitness.corpus.schema import Schema, like, plain
 from earwitness.corpus.table import MISSING, Table
 from earwitness.corpus.trials import TRIAL_LIST, Trials, trials_from
 
@@ -26,7 +26,7 @@ ScoreForm: TypeAlias = Literal["tsv", "kaldi", "nist", "nist2006"]
 
 # The Bayes threshold at NIST's 2006 costs: a miss 10, a false alarm 1, and 1% targets.
 NIST_2006_THRESHOLD = math.log(0.99 / (10 * 0.01))
-_NUMBER = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?"
+_NUMBER = r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
 _BLOCK_ROWS = 8192
 _SCORE_FILE = Schema(
     expected="`model test score`, `score enrol test`, or a header with model, test and scores",
@@ -35,44 +35,86 @@ _SCORE_FILE = Schema(
     forms=(
         "model test score",
         "score model test",
-        "model speaker test score",
         "model test score label",
         "model test label score",
         "model test side score",
+        "model test score LABEL ...",
+        "model test LABEL score ...",
+        "model test _ LABEL score",
+        "model speaker test score",
         "_ _ _ sex model test side _ score",
+        "model test score label ...",
+        "model test label score ...",
     ),
-    looks={**TRIAL_LIST.looks, "score": (rf"{_NUMBER}|[-+]?(nan|inf)|n/?a|", r".*\d?[.,]\d.*")},
+    looks={
+        **TRIAL_LIST.looks,
+        "score": like(rf"{_NUMBER}|[-+]?(nan|inf)|n/?a|"),
+        "speaker": bool,
+    },
+    signs=(*TRIAL_LIST.signs, lambda row: re.search(r"[.,]\d", row.get("score", ""))),
+)
+_is_index = like(r"(unnamed|level|x|)\d*|(trial|row|line|pair|)(index|idx|id|no|nr|num|number|)")
+# The names of the main column, the surest first.
+_MAIN = ("llr", "score", r".*(llr|scores?|similarity|cos|cosine)|(llr|score|cos).*")
+_is_condition = like(
+    r"(enroll?|model|test|speech|)(duration|dur|length|seconds|frames|snr|age|year|fold)(s|db|\d|)"
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """One score a trial in each column, `llr` first. NaN marks a trial that was not scored."""
+    """One score a trial in each column, the main one first. NaN marks an unscored trial."""
 
     trials: Trials
     columns: dict[str, Floats]
 
 
-def read_scores(path: PathLike, key: Trials | None = None) -> Scores:
+def read_scores(path: PathLike, key: Trials | None = None, *, columns: str | None = None) -> Scores:
     """Read a score file. Without a header, its one column is named `score`.
 
     Where names look like numbers, the names in `key` tell which end of a line is the score.
+    `columns` names those of a file without a header, in order: `model,test,_,score`.
     """
     models, tests = (set(key.models), set(key.tests)) if key else (set(), set())
-    table = Table(path, _SCORE_FILE, lambda row: row["model"] in models and row["test"] in tests)
-    texts = [*TRIAL_LIST.headings, "speaker"]
-    names, numbers = table.columns(texts, _score_columns(table))
+    signs = (lambda row: row["model"] in models and row["test"] in tests, *_SCORE_FILE.signs)
+    table = Table(path, replace(_SCORE_FILE, signs=signs), columns)
+    names, numbers = table.columns([*TRIAL_LIST.headings, "speaker"], _score_columns(table))
     trials, kept = trials_from(table, names)
     if speaker := names.get("speaker"):  # four columns: the claimed speaker, then the real one
-        claimed = _positions(speaker.values, trials.models)[speaker.index]
+        claimed = _positions(speaker.values, trials.models)[speaker.index[kept]]
         trials = replace(trials, is_target=claimed == trials.model_index)
-    return Scores(trials, {name: column[kept] for name, column in numbers.items()})
+    systems = [name for name in numbers if _rank(name) < len(_MAIN) or not _counts(numbers[name])]
+    return Scores(trials, {name: numbers[name][kept] for name in main_first(systems or numbers)})
+
+
+def main_first(names: Iterable[str]) -> list[str]:
+    """The names of columns of scores, with the main one moved to the front.
+
+    That is `llr`, or one that is called a score, or else the first that is not a condition of the
+    trial, such as its duration.
+    """
+    names = list(names)
+    main = min(names, key=_rank, default=None)
+    return sorted(names, key=lambda name: name != main)
+
+
+def _rank(name: str) -> int:
+    ranks = (rank for rank, pattern in enumerate(_MAIN) if re.fullmatch(pattern, plain(name)))
+    return next(ranks, len(_MAIN) + bool(_is_condition(plain(name))))
+
+
+def _counts(column: Floats) -> bool:
+    """Whether a column numbers the rows, under whatever name."""
+    return len(column) > 2 and column[0] in (0, 1) and bool((np.diff(column) == 1).all())
 
 
 def _score_columns(table: Table) -> dict[str, int]:
-    """`llr`, then every other named column that is not text."""
-    roles, header = table.layout.roles, table.layout.header
+    """`llr`, then every other named column that is neither text nor an index."""
+    roles, header = table.roles, table.layout.header
     if header is None:
+        if "score" not in roles:
+            cause = "one of the columns must be named score"
+            raise FormatError(f"{table.path}: {cause}", code="unknown_columns", option="columns")
         return {"score": roles["score"]}
     columns = {"llr": roles["llr"]} if "llr" in roles else {}
     for column, name in enumerate(map(from_cell, header)):
@@ -80,10 +122,11 @@ def _score_columns(table: Table) -> dict[str, int]:
         is_text = cells and not any(re.fullmatch(_NUMBER, cell) for cell in cells)
         if name in columns and column != columns[name]:
             raise line_error(table.path, table.layout.start, f"two columns are named {name!r}")
-        if name and not is_text and column not in roles.values():
+        is_index = not name or (_is_index(plain(name)) and not re.search("[.,]", "".join(cells)))
+        if not (is_text or is_index or column in roles.values()):
             columns[name] = column
     if not columns:
-        raise line_error(table.path, table.layout.start, "no column holds scores")
+        raise line_error(table.path, table.layout.start, "no column holds scores", code="no_scores")
     return columns
 
 
@@ -114,6 +157,8 @@ def write_scores(
     after: list[NDArray[Any]] = []
     if form == "tsv":
         header, delimiter = "\t".join(["model", "test", *map(as_cell, scores.columns)]), "\t"
+    elif form == "nist" and not any(side for _, side in sides):  # SRE21 has no sides
+        header, delimiter = "modelid\tsegmentid\tLLR", "\t"
     elif form == "nist":
         header, delimiter = "modelid\tsegmentid\tside\tLLR", "\t"
         tests = [f"{as_cell(name)}\t{(side or 'a').lower()}" for name, side in sides]
@@ -121,7 +166,9 @@ def write_scores(
         models, tests = _words(path, trials.models), _words(path, trials.tests)
     elif form == "nist2006":
         if trials.sex is None or (trials.sex == "").any():
-            raise FormatError(f"{path}: this form needs each trial's sex, as an .ndx list gives it")
+            raise FormatError(
+                f"{path}: this form needs each trial's sex, as an .ndx list gives it", option="form"
+            )
         models = _words(path, trials.models)
         _words(path, trials.tests)
         tests = [f"{without_suffix(name)} {(side or 'a').lower()}" for name, side in sides]
@@ -139,7 +186,9 @@ def write_scores(
 def _words(path: PathLike, names: Sequence[str]) -> list[str]:
     for name in names:
         if re.search(r'\s|^[#"]', name):
-            raise FormatError(f"{path}: this form cannot hold the name {name!r}; use the tsv form")
+            raise FormatError(
+                f"{path}: this form cannot hold the name {name!r}; use the tsv form", option="form"
+            )
     return list(names)
 
 
@@ -173,7 +222,10 @@ def align(scores: Scores, key: Trials) -> Scores:
     found = np.append(codes, -1)[place] == wanted
     if not found.any():
         examples = " and ".join(str(t.pair(0)) for t in (have, key) if len(t))
-        raise FormatError(f"the scores and the key have no trial in common; they start {examples}")
+        raise FormatError(
+            f"the scores and the key have no trial in common; they start {examples}",
+            code="no_common_trials",
+        )
     source, target = rows[place[found]], key_order[found]
     columns = {name: np.full(len(key), np.nan) for name in scores.columns}
     for name, column in columns.items():
@@ -195,7 +247,9 @@ def _refuse_conflicts(
         differ = (first != second) & ~(np.isnan(first) & np.isnan(second))
         if differ.any():
             pair = trials.pair(int(rows[repeats[differ][0]]))
-            raise FormatError(f"the trial {pair} has two different {what}; keep one")
+            raise FormatError(
+                f"the trial {pair} has two different {what}; keep one", code="conflicting_trials"
+            )
 
 
 def _positions(names: Sequence[str], among: Sequence[str], *, loosely: bool = False) -> Ints:

@@ -12,8 +12,17 @@ import numpy as np
 
 from earwitness.base.errors import FormatError
 from earwitness.base.types import Floats, Ints, PathLike
-from earwitness.corpus.layout import Clue, Schema, find_layout
-from earwitness.corpus.lines import Row, from_cell, has_content, line_error, read_lines, split_rows
+from earwitness.corpus.layout import find_layout
+from earwitness.corpus.lines import (
+    Line,
+    Row,
+    from_cell,
+    has_content,
+    line_error,
+    read_lines,
+    split_rows,
+)
+from earwitness.corpus.schema import Schema
 
 T = TypeVar("T")
 
@@ -32,19 +41,30 @@ class Column:
 
 
 class Table:
-    """A table that has been opened and whose layout is known. Its rows can be read once."""
+    """A table that has been opened and whose layout is known. Its rows can be read once.
 
-    def __init__(self, path: PathLike, schema: Schema, clue: Clue | None = None) -> None:
-        lines = read_lines(path)
+    `columns` names those of a file without a header. `lines` are the file's, if it is open already.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        schema: Schema,
+        columns: str | None = None,
+        *,
+        lines: Iterator[Line] | None = None,
+    ) -> None:
+        lines = lines or read_lines(path)
         head = list(islice(dropwhile(lambda line: not has_content(line[1]), lines), SAMPLE_LINES))
         self.path = path
-        self.layout = find_layout(path, head, schema, clue)
+        self.layout = layout = find_layout(path, head, schema, columns)
+        self.roles = {role.lower(): column for role, column in layout.roles.items()}
         self._line_of_row = array("i")
         body = dropwhile(lambda line: line[0] <= self.layout.start, chain(head, lines))
         rows = self._shaped(split_rows(path, body, self.layout.delimiter))
         self.sample = list(islice(rows, SAMPLE_LINES))
         if not self.sample:
-            raise FormatError(f"{path}: has a header but no rows")
+            raise FormatError(f"{path}: has a header but no rows", code="empty_list")
         self.rows = chain(self.sample, rows)
 
     def _shaped(self, rows: Iterable[Row]) -> Iterator[list[str]]:
@@ -58,15 +78,18 @@ class Table:
                 note_line(number)
                 yield shaped
 
+    def line(self, row: int) -> int:
+        """The line of a row, counted from 0, that has been read."""
+        return self._line_of_row[row]
+
     def error(self, row: int, cause: str) -> FormatError:
-        """An error about a row, counted from 0, that has been read."""
-        return line_error(self.path, self._line_of_row[row], cause)
+        return line_error(self.path, self.line(row), cause)
 
     def columns(
         self, texts: Iterable[str], numbers: Mapping[str, int]
     ) -> tuple[dict[str, Column], dict[str, Floats]]:
         """Whole columns, compactly: those of the roles `texts` that it has, and `numbers`."""
-        roles = self.layout.roles
+        roles = self.roles
         coded = {role: (_Codes(), array("i")) for role in texts if role in roles}
         values = {name: array("d") for name in numbers}
         decimal = self.decimal_mark(numbers.values())

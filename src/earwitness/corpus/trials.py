@@ -1,5 +1,6 @@
 """Trial lists and enrolments."""
 
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from earwitness.base.errors import FormatError
 from earwitness.base.types import Ints, Mask, PathLike
 from earwitness.corpus.cells import (
     NONTARGET_WORDS,
+    SPOOF,
     TARGET_WORDS,
     keep_spelling,
     parse_channel,
@@ -19,14 +21,20 @@ from earwitness.corpus.cells import (
     parse_name,
     parse_sex,
 )
-from earwitness.corpus.layout import Layout, Schema
 from earwitness.corpus.lines import from_cell
+from earwitness.corpus.recording import without_suffix
+from earwitness.corpus.schema import Layout, Schema, like, plain
 from earwitness.corpus.table import Column, Table
+
+log = logging.getLogger(__name__)
 
 _MODEL = "model modelid enrol enroll enrolment enrollment enrolid enrollid reference"
 _TEST = "test testid segmentid segment probe"
-_LABEL_WORDS = "|".join((*TARGET_WORDS, *NONTARGET_WORDS, "non.target", "bad"))
-_SPHERES = r"\S+(\.sph|:[ab]),?"
+_is_label_word = like("|".join((*TARGET_WORDS, *NONTARGET_WORDS, "non.target", "bad", "spoof")))
+_is_sphere = like(r"\S+(\.sph|:[ab]),?")
+_MOST_BETWEEN = 6  # columns between the test and its label; ASVspoof 2021 has three
+_RECORDING = "recording recordings segmentid segment utterance utterances file files filename path"
+_is_numbered_recording = like(rf"({_RECORDING.replace(' ', '|')})\d+")
 
 TRIAL_LIST = Schema(
     expected="`model test [target|nontarget]`, `1|0 enrol test`, or a header with model and test",
@@ -38,32 +46,47 @@ TRIAL_LIST = Schema(
         "sex": "sex gender",
     },
     required=("model", "test"),
+    # Among further columns, which may hold flags of any kind, only a `LABEL` is taken for one.
     forms=(
         "model test label",
         "label model test",
-        "model test",
         "model test side label ...",
+        "model sex test label",
+        "model sex test side LABEL ...",
+        "model sex test LABEL ...",
+        *(f"model test {'_ ' * between}LABEL ..." for between in range(_MOST_BETWEEN + 1)),
+        "test _ _ _ _ sex side _ _ model _ _ _ _ _ label ...",
+        "model test",
         "model sex test",
         "model sex test side",
-        "test _ _ _ _ sex side _ _ model _ _ _ _ _ label ...",
+        "model test label ...",
+        "label model test ...",
     ),
     looks={
-        "label": (f"{_LABEL_WORDS}|[01](.0)?|-1", _LABEL_WORDS),
-        "sex": ("[fm]|(fe)?male", ".+"),
-        "side": ("[ab]", ""),
+        "label": lambda cell: _is_label_word(cell) or cell in ("0", "1", "0.0", "1.0", "-1"),
+        "LABEL": like("(non.?)?target|tgt|imp|impost[eo]r|spoof|bad"),
+        "sex": like("[fm]|(fe)?male"),
+        "side": like("[ab]"),
     },
+    signs=(lambda row: _is_label_word(row.get("label", "")),),
 )
 _ENROLLMENTS = Schema(
     expected="`name recording...`, or a header with model and recording",
     headings={
         "model": f"{_MODEL} name speaker speakerid",
-        "recording": "recording recordings segmentid segment utterance file files filename path",
+        "recording": f"{_RECORDING} recording1 utterance1 file1 path1",
         "side": "side channel",
     },
     required=("model", "recording"),
-    forms=("model recording ...", "model spheres ..."),
-    # NIST's .trn has a space after the name and then commas, so the comma is not its delimiter.
-    looks={"model": (rf"(?!.*\s{_SPHERES}$).*", ""), "spheres": (_SPHERES, "")},
+    forms=("model sex files ...", "model spheres ...", "model recording ..."),
+    looks={
+        # NIST's .trn has a space after the name and then commas, so the comma is not its delimiter.
+        "model": lambda cell: " " not in cell or not _is_sphere(cell.split()[-1]),
+        "sex": TRIAL_LIST.looks["sex"],
+        "files": lambda cell: _is_sphere(cell) or without_suffix(cell) != cell,
+        "spheres": _is_sphere,
+    },
+    ragged=True,
 )
 
 
@@ -72,7 +95,8 @@ class Trials:
     """Trial `i` compares `models[model_index[i]]` with `tests[test_index[i]]`.
 
     Names are distinct. `is_target` and `sex` ("f", "m", or "" for unknown) have an entry for each
-    trial, or are None where the list does not give them.
+    trial, or are None where the list does not give them. `spoofs` counts the trials that the
+    list labels `spoof`, which are not among these.
     """
 
     models: tuple[str, ...]
@@ -81,6 +105,7 @@ class Trials:
     test_index: Ints
     is_target: Mask | None = None
     sex: NDArray[np.str_] | None = None
+    spoofs: int = 0
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]], is_target: ArrayLike | None = None) -> "Trials":
@@ -104,17 +129,18 @@ class Trials:
         return self.models[self.model_index[trial]], self.tests[self.test_index[trial]]
 
 
-def read_trials(path: PathLike) -> Trials:
+def read_trials(path: PathLike, *, columns: str | None = None) -> Trials:
     """Read a trial list or key: Kaldi's, VoxCeleb's, NIST's, or a table with a header.
 
-    A channel becomes part of the test's name, as in `abcd:A`.
+    A channel becomes part of the test's name, as in `abcd:A`. `columns` names those of a list
+    without a header, in order: `label,_,model,test`.
     """
-    table = Table(path, TRIAL_LIST)
+    table = Table(path, TRIAL_LIST, columns)
     return trials_from(table, table.columns(TRIAL_LIST.headings, {})[0])[0]
 
 
 def trials_from(table: Table, columns: Mapping[str, Column]) -> tuple[Trials, Mask | slice]:
-    """The trials in a table's columns, and which rows they are: NIST's `bad` ones are dropped."""
+    """The trials in a table's columns, and which rows they are: not the `bad` or `spoof` ones."""
     models, tests = columns["model"], columns["test"]
     table.convert(models, parse_name)
     table.convert(tests, parse_name)
@@ -125,18 +151,23 @@ def trials_from(table: Table, columns: Mapping[str, Column]) -> tuple[Trials, Ma
         names = (tests.values[k // len(suffixes)] + suffixes[k % len(suffixes)] for k in used)
         tests = _distinct(names, index)
     kept: Mask | slice = slice(None)
-    is_target = sex = None
+    is_target, sex, spoofs = None, None, 0
     if label := columns.get("label"):
         labels = np.array(table.convert(label, parse_label), np.int8)[label.index]
         if labels.max() < 0:
-            raise FormatError(f"{table.path}: every trial is marked bad")
+            raise FormatError(
+                f"{table.path}: every trial is marked bad or spoof", code="empty_list"
+            )
+        if spoofs := int((labels == SPOOF).sum()):
+            log.warning("%s: %d spoof trials are set aside", table.path, spoofs)
         if labels.min() < 0:
             kept = labels >= 0
             models, tests = _subset(models, kept), _subset(tests, kept)
         is_target = labels[kept] == 1
     if sexes := columns.get("sex"):
         sex = np.array([s or "" for s in table.convert(sexes, parse_sex)])[sexes.index[kept]]
-    return Trials(models.values, tests.values, models.index, tests.index, is_target, sex), kept
+    trials = Trials(models.values, tests.values, models.index, tests.index, is_target, sex, spoofs)
+    return trials, kept
 
 
 def read_enrollments(path: PathLike) -> dict[str, tuple[str, ...]]:
@@ -160,15 +191,43 @@ def read_enrollments(path: PathLike) -> dict[str, tuple[str, ...]]:
 def _enrollment(layout: Layout, cells: list[str]) -> tuple[str, list[str]]:
     roles = layout.roles
     if layout.header:
-        names = [cells[roles["recording"]]]
+        names = _under_header(layout.header, roles["recording"], cells)
     else:
-        names = list(takewhile(lambda cell: not re.match(r"#( |$)", cell), cells[1:]))
-    if "spheres" in roles:
-        names = ",".join(names).split(",")
+        names = _before_comment(cells[layout.width - 1 :])
+        if "recording" not in roles and layout.delimiter is None:
+            names = ",".join(names).split(",")
+    if "sex" in roles:
+        parse_sex(cells[roles["sex"]])
     if not any(names):
         raise ValueError("no recording is given")
     side = _side_suffix(cells[roles["side"]]) if "side" in roles else ""
     return parse_name(cells[roles["model"]]), [name + side for name in names if name]
+
+
+def _under_header(header: list[str], first: int, cells: list[str]) -> list[str]:
+    """The recordings in their column, in numbered ones, and in unnamed ones that follow those."""
+    names, listing = [], False
+    for column, cell in enumerate(_before_comment(cells)[first:], first):
+        heading = plain(header[column]) if column < len(header) else ""
+        if not (unnamed := re.fullmatch(r"(unnamed|column|)\d*", heading)):
+            listing = column == first or bool(_is_numbered_recording(heading))
+        if listing:
+            names += _several(cell) if heading.endswith("s") else [cell]
+        elif cell and unnamed:
+            raise ValueError(f"{cell!r} is in a column without a name; give the column a heading")
+    return names
+
+
+def _several(cell: str) -> list[str]:
+    """The names in a cell under a heading such as `recordings`. `Lee, Ann.wav` is one name."""
+    names = [name.strip() for name in re.split("[,;|]", cell)]
+    if len(names) == 1 and without_suffix(cell) != cell:
+        names = cell.split()
+    return names if len({without_suffix(name) == name for name in names if name}) == 1 else [cell]
+
+
+def _before_comment(cells: list[str]) -> list[str]:
+    return list(takewhile(lambda cell: not re.match(r"#( |$)", cell), cells))
 
 
 def _side_suffix(text: str) -> str:

@@ -13,7 +13,7 @@ from earwitness.base.errors import CorpusError, EarwitnessError
 from earwitness.base.types import Floats, Mask, PathLike, Sex
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
-from earwitness.corpus.scores import Scores, align, read_scores
+from earwitness.corpus.scores import Scores, align, main_first, read_scores
 from earwitness.corpus.trials import Trials, read_trials
 from earwitness.evaluation.bootstrap import Interval, Resamples, intervals
 from earwitness.evaluation.metrics import Metrics
@@ -53,7 +53,7 @@ class Evaluation(Result):
     """The result of the main `column`, and of each other column under `systems`.
 
     `name` is that of the score file, if there was one. `scores` follows the key's order, and
-    `is_target` holds its labels.
+    `is_target` holds its labels. `spoofs` counts the key's `spoof` trials, which are set aside.
     """
 
     column: str
@@ -65,12 +65,14 @@ class Evaluation(Result):
     name: str | None
     scores: dict[str, Floats] = field(repr=False, compare=False)
     is_target: Mask = field(repr=False, compare=False)
+    spoofs: int = 0
 
     def to_json(self) -> dict[str, Any]:
         """The main result, how it was measured, and the other columns' results."""
         return {
             **super().to_json(),
             "column": self.column,
+            "spoofs": self.spoofs,
             "costs": {name: float(value) for name, value in asdict(self.costs).items()},
             "dcf_normalised": self.normalised,
             "speakers": self.speakers,
@@ -87,25 +89,29 @@ def evaluate(
     costs: Costs = Costs(),  # noqa: B008 (frozen)
     normalise: bool = True,
     resamples: int | None = None,
+    system: str | None = None,
+    columns: str | None = None,
+    key_columns: str | None = None,
 ) -> Evaluation:
     """Measure every column of scores, with 95% intervals and by sex where that is known.
 
-    The main column is `llr`, or else the first. Scores that carry labels need no `key`. The
-    `corpus` tells who speaks in each recording; it defaults to the Kaldi data directory that
-    holds the key, if there is one. `resamples=0` skips the intervals.
+    The main column is `system`, or else `llr`, or else one that is called a score. Scores that
+    carry labels need no `key`. The `corpus` tells who speaks in each recording; it defaults to the
+    Kaldi data directory that holds the key, if there is one. `resamples=0` skips the intervals.
+    `columns` and `key_columns` name the columns of files without a header, in order.
     """
-    labelled = key if key is None or isinstance(key, Trials) else read_trials(key)
+    labelled = key if key is None or isinstance(key, Trials) else _read_key(key, key_columns)
     if labelled is not None:
         _labels(labelled, _called(key, "the key"))
-    table = scores if isinstance(scores, Scores) else read_scores(scores, labelled)
+    table = scores if isinstance(scores, Scores) else read_scores(scores, labelled, columns=columns)
     if labelled is not None and table.trials is not labelled:
         try:
             table = align(table, labelled)
         except EarwitnessError as error:
             names = _called(scores, "the scores"), _called(key, "the key")
-            raise type(error)(f"{names[0]} against {names[1]}: {error}") from error
+            raise type(error)(f"{names[0]} against {names[1]}: {error}", code=error.code) from error
     is_target = _labels(table.trials, _called(scores if key is None else key, "the trials"))
-    columns = _measurable(table, is_target, _called(scores, "the scores"))
+    measured = _measurable(table, is_target, _called(scores, "the scores"), system)
     speakers = find_speakers(table.trials, is_target, _corpus(corpus, key, table.trials))
     drawn = Resamples.draw(speakers, resamples)
 
@@ -123,7 +129,7 @@ def evaluate(
         )
 
     results = {}
-    for name, column in columns.items():
+    for name, column in measured.items():
         by_sex = {
             sex: result(column, among, {})
             for sex, among in speakers.same_sex.items()
@@ -140,34 +146,51 @@ def evaluate(
         speakers=speakers.count,
         resamples=len(drawn),
         name=None if isinstance(scores, Scores) else Path(scores).name,
-        scores=columns,
+        scores=measured,
         is_target=is_target,
+        spoofs=table.trials.spoofs,
     )
+
+
+def _read_key(path: PathLike, columns: str | None) -> Trials:
+    try:
+        return read_trials(path, columns=columns)
+    except EarwitnessError as error:
+        error.option = error.option and "key_columns"
+        raise
 
 
 def _labels(trials: Trials, name: str) -> Mask:
     if trials.is_target is None:
         raise CorpusError(
-            f"{name}: no trial is labelled; give a key with `model test target|nontarget` lines"
+            f"{name}: no trial is labelled; give a key with `model test target|nontarget` lines",
+            code="unlabelled_trials",
         )
     if kind := _lacking(trials.is_target):
-        raise CorpusError(f"{name}: no {kind} trials; error rates need both kinds")
+        raise CorpusError(
+            f"{name}: no {kind} trials; error rates need both kinds", code="one_kind_of_trial"
+        )
     return trials.is_target
 
 
-def _measurable(table: Scores, is_target: Mask, name: str) -> dict[str, Floats]:
+def _measurable(table: Scores, is_target: Mask, name: str, system: str | None) -> dict[str, Floats]:
     """The columns that score both kinds of trial, the main one first."""
     if not table.columns:
-        raise CorpusError(f"{name}: no column of scores")
+        raise CorpusError(f"{name}: no column of scores", code="no_scores")
+    if system is not None and system not in table.columns:
+        cause = f"has no column {system!r}; choose among {', '.join(table.columns)}"
+        raise CorpusError(f"{name}: {cause}", code="unknown_system", option="system")
     columns: dict[str, Floats] = {}
-    for column in sorted(table.columns, key=lambda column: column != "llr"):
+    for column in sorted(main_first(table.columns), key=lambda column: column != system):
         scored = is_target[~np.isnan(table.columns[column])]
         if not (kind := _lacking(scored)):
             columns[column] = table.columns[column]
             continue
         cause = f"{name}: no {f'{kind} ' if len(scored) else ''}trial has a score in {column!r}"
         if not columns:
-            raise CorpusError(f"{cause}; check that scoring worked and that this is its key")
+            raise CorpusError(
+                f"{cause}; check that scoring worked and that this is its key", code="no_scores"
+            )
         log.warning("%s, so that column is left out", cause)
     return columns
 

@@ -41,6 +41,7 @@ def score(
     corpus: Corpus | PathLike,
     *,
     enrollments: Enrollments | PathLike | None = None,
+    columns: str | None = None,
     model: Model | PathLike | None = None,
     neural: PathLike | None = None,
     jobs: int | None = None,
@@ -49,16 +50,19 @@ def score(
     """Score trials among a corpus's recordings: the column `llr`, then one for each system.
 
     A trial's model is a name in `enrollments`, or else a recording's id. A recording that cannot
-    be used is named in the log and set aside, and its trials' scores are NaN.
+    be used is named in the log and set aside, and its trials' scores are NaN. `columns` names
+    those of a trial list without a header, in order.
     """
-    listed = trials if isinstance(trials, Trials) else read_trials(trials)
+    listed = trials if isinstance(trials, Trials) else read_trials(trials, columns=columns)
     corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
     if isinstance(enrollments, str | os.PathLike):
         enrollments = read_enrollments(enrollments)
     try:
         sides = find_sides(listed, corpus, enrollments or {})
     except CorpusError as error:
-        raise CorpusError(error if listed is trials else f"{trials}: {error}") from error
+        raise CorpusError(
+            str(error) if listed is trials else f"{trials}: {error}", code=error.code
+        ) from error
     running = ready(model, neural)
     with open_workspace(jobs, scheduler) as space:
         scored = score_in(space, running, listed, *sides)

@@ -40,6 +40,7 @@ class Segments:
     names: tuple[str, ...]
     duration: Seconds
     recording: str
+    channel: int = 1
 
     @property
     def intervals(self) -> list[tuple[Seconds, Seconds, str]]:
@@ -51,7 +52,12 @@ class Segments:
     def save(self, path: PathLike) -> None:
         """Write a TextGrid, CTM or HTK label file, as the extension says."""
         write_labels(
-            self.intervals, path, duration=self.duration, tier=self.units, recording=self.recording
+            self.intervals,
+            path,
+            duration=self.duration,
+            tier=self.units,
+            recording=self.recording,
+            channel=self.channel,
         )
 
 
@@ -71,7 +77,8 @@ def segment(
     require_speech(source, speech, _LEAST_SPEECH)
     whole = Segmentation(*map(np.concatenate, zip(*parts, strict=True)))
     name = Path(source.path).stem if isinstance(source, Source) else source.name
-    return Segments(units, whole, segmenter.names, samples_before / RATE, name)
+    channel = source.channel if isinstance(source, Source) else None
+    return Segments(units, whole, segmenter.names, samples_before / RATE, name, channel or 1)
 
 
 def plot_prosody(

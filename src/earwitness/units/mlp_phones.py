@@ -83,7 +83,7 @@ class MlpPhoneSettings(Stored):
     hours: float = 12.0
 
     def train(self, data: Dataset[Analysis]) -> MlpRecogniser:
-        teacher, lexicon = data.trained(self.phones), self.phones.pronunciations
+        teacher, lexicon = data.trained(self.phones), self.phones.lexicon
         states = len(teacher.loop.stay)
 
         def pack(analyses: Iterator[Analysis]) -> tuple[tuple[Floats, Ints], ...]:

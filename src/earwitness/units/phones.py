@@ -19,7 +19,7 @@ from earwitness.stats.alignment import align, forward_backward
 from earwitness.stats.baum_welch import HmmStatistics
 from earwitness.stats.hmm import STATES, Hmm, split_path
 from earwitness.stats.unit_loop import UnitLoop
-from earwitness.units.lexicon import Lexicon, cmu_lexicon, read_lexicon
+from earwitness.units.lexicon import Lexicon, read_lexicon
 from earwitness.units.segmentation import Segmentation, Segmenter
 from earwitness.units.training import draw, with_fewest_errors
 from earwitness.units.utterances import PAUSE, UNKNOWN, Inventory, Utterance, script
@@ -42,7 +42,7 @@ class PhoneRecogniser(Segmenter):
         scores = self.hmm.log_densities(analysis[self.front_end])
         return without_pauses(self.loop.best_path(scores), len(self.names))
 
-    def force(self, analysis: Analysis, lexicon: Lexicon) -> Ints | None:
+    def force(self, analysis: Analysis, lexicon: Lexicon | None) -> Ints | None:
         """Each frame's state on the best path through what the recording's labels say."""
         if not script(analysis.recording, lexicon):
             return None
@@ -72,10 +72,6 @@ class PhoneSettings(Stored):
     def with_lexicon(path: PathLike) -> "PhoneSettings":
         return PhoneSettings(read_lexicon(path))
 
-    @property
-    def pronunciations(self) -> Lexicon:
-        return self.lexicon or cmu_lexicon()
-
     def transcribed(self, data: Dataset[Analysis]) -> Dataset[Analysis]:
         """The recordings with phone labels, or else those with transcripts that the lexicon covers.
 
@@ -84,7 +80,7 @@ class PhoneSettings(Stored):
         labelled = data.where(_has_labels)
         if len(labelled) < _LEAST_RECORDINGS:
             labelled = data.where(lambda each: not _has_labels(each))
-        return labelled.where(lambda each: bool(script(each.recording, self.pronunciations)))
+        return labelled.where(lambda each: bool(script(each.recording, self.lexicon)))
 
     def can_train(self, data: Dataset[Analysis]) -> bool:
         return len(self.transcribed(data)) >= _LEAST_RECORDINGS
@@ -92,7 +88,7 @@ class PhoneSettings(Stored):
     def train(self, data: Dataset[Analysis]) -> PhoneRecogniser:
         if not self.can_train(data):
             raise CorpusError("phones need recordings with transcripts or time-aligned labels")
-        data, lexicon = draw(self.transcribed(data), self.hours), self.pronunciations
+        data, lexicon = draw(self.transcribed(data), self.hours), self.lexicon
         said = (script(analysis.recording, lexicon) for analysis in data)
         used = {phone for words in said for word in words for phone in word[0]}
         inventory = Inventory(sorted(used - {PAUSE, UNKNOWN}))
@@ -146,7 +142,7 @@ def _has_labels(analysis: Analysis) -> bool:
 
 
 def _utterance(
-    inventory: Inventory, lexicon: Lexicon, front_end: FrontEnd, analysis: Analysis
+    inventory: Inventory, lexicon: Lexicon | None, front_end: FrontEnd, analysis: Analysis
 ) -> Utterance:
     return inventory.utterance(analysis.recording, lexicon, analysis[front_end], analysis[SPEECH])
 

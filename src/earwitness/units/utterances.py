@@ -14,7 +14,7 @@ from earwitness.features.spectrum import FRAME_RATE
 from earwitness.stats.alignment import Graph
 from earwitness.stats.hmm import STATES, even_path
 from earwitness.units.labels import read_labels
-from earwitness.units.lexicon import Lexicon, words
+from earwitness.units.lexicon import Lexicon, cmu_lexicon, words
 from earwitness.units.phoneset import is_pause, without_stress
 
 PAUSE, UNKNOWN = "sil", "<unknown>"
@@ -22,6 +22,7 @@ PAUSE, UNKNOWN = "sil", "<unknown>"
 Script: TypeAlias = list[tuple[tuple[str, ...], ...]]
 """What is said: for each word, its possible pronunciations."""
 
+_LONGEST_PHRASE = 4  # words
 _LEAST_KNOWN = 0.7  # share of a transcript's words that the lexicon must have
 
 
@@ -36,14 +37,19 @@ class Utterance(Stored):
     guess: Ints
 
 
-def script(recording: Recording | None, lexicon: Lexicon) -> Script:
+def script(recording: Recording | None, lexicon: Lexicon | None) -> Script:
     """From phone labels if there are any, else from the transcript; empty if neither will do.
 
     A word that the lexicon lacks becomes a run of catch-all units, so its neighbours still count.
+    Without a lexicon, CMUdict is used.
     """
     if recording and recording.phones:
         return [((_name(label),),) for _, _, label in read_labels(recording.phones)]
     said = words(recording.text or "") if recording else []
+    if not said:
+        return []
+    lexicon = lexicon or cmu_lexicon()
+    said = _with_phrases(said, lexicon)
     if sum(word in lexicon for word in said) < _LEAST_KNOWN * len(said):
         return []
     return [
@@ -64,7 +70,7 @@ class Inventory:
         return {name: unit for unit, name in enumerate([*self.phones, PAUSE, UNKNOWN])}
 
     def utterance(
-        self, recording: Recording | None, lexicon: Lexicon, frames: Floats, speech: Mask
+        self, recording: Recording | None, lexicon: Lexicon | None, frames: Floats, speech: Mask
     ) -> Utterance:
         pause, unknown = self.numbers[PAUSE], self.numbers[UNKNOWN]
         slots = [
@@ -85,6 +91,17 @@ class Inventory:
         states = Graph.chain(units).states
         guess[speech] = states[np.arange(speech.sum()) * len(states) // max(speech.sum(), 1)]
         return Utterance(frames, graph, guess)
+
+
+def _with_phrases(said: list[str], lexicon: Lexicon) -> list[str]:
+    """The words, with those joined that the lexicon lists together, such as `new york`."""
+    joined, first = [], 0
+    while first < len(said):
+        phrases = (said[first : first + count] for count in range(_LONGEST_PHRASE, 1, -1))
+        found = next((each for each in phrases if " ".join(each) in lexicon), [said[first]])
+        joined.append(" ".join(found))
+        first += len(found)
+    return joined
 
 
 def _name(label: str) -> str:
