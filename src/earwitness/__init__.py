@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "audio.excerpt": ("excerpt",),
     "audio.source": ("Signal", "Source"),
     "audio.turns": ("read_turns",),
     "base.errors": ("AudioError", "EarwitnessError"),
@@ -34,6 +35,7 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from earwitness.audio.excerpt import excerpt as excerpt
     from earwitness.audio.source import Signal as Signal
     from earwitness.audio.source import Source as Source
     from earwitness.audio.turns import read_turns as read_turns

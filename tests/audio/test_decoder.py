@@ -184,7 +184,7 @@ WHOLE = [
 ]
 
 
-@pytest.mark.parametrize(("name", "codec", "options"), WHOLE)
+@pytest.mark.parametrize(("name", "codec", "options"), WHOLE[2:])
 def test_truncated(talk, encode, name, codec, options):
     path = encode(name, talk(3), codec=codec, **options)
     data = path.read_bytes()

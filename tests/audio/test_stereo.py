@@ -55,7 +55,7 @@ def test_two_talkers_are_never_mixed(talk, manner, bleed, gain):
     if manner != "at once":
         second = time % 8 > 4 if manner == "turns" else time > 18
         a, b = a * ~second, b * second
-    with pytest.raises(AudioError, match=r"call: .*--channel 1 \(left\) or 2 \(right\)"):
+    with pytest.raises(AudioError, match=r"call: .*choose channel 1 \(left\) or 2 \(right\)"):
         read(Signal(np.array([a + bleed * b, gain * (b + bleed * a)]), RATE, "call"))
 
 
@@ -65,7 +65,7 @@ def test_the_whole_recording_decides(talk, encode, monkeypatch, kept):
     speech, quiet = talk(5), np.zeros(40 * RATE)
     left, right = np.append(speech, quiet), np.append(quiet, speech).astype(np.float32)
     path = encode("call.wav", [left, right], codec="pcm_f32le")
-    with pytest.raises(AudioError, match="--channel"):
+    with pytest.raises(AudioError, match="choose channel"):
         next(read_pieces(Source(path), seconds=5))
     np.testing.assert_array_equal(read(Source(path, 2)), right)
     np.testing.assert_array_equal(read(Source(path, spans=((40, 45),))), speech)
@@ -80,5 +80,5 @@ def test_silence_is_left_for_the_analysis_to_refuse():
 
 def test_a_mix_beside_one_of_its_talkers(talk):
     a, b = np.append(talk(6), np.zeros(14 * RATE)), np.append(np.zeros(6 * RATE), talk(14, seed=1))
-    with pytest.raises(AudioError, match="--channel"):
+    with pytest.raises(AudioError, match="choose channel"):
         read(Signal(np.array([a + b, b]), RATE))

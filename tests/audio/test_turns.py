@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earwitness.audio.turns import parse_range, read_turns
+from earwitness.audio.spans import parse_range, parse_ranges
+from earwitness.audio.turns import read_turns
 from earwitness.base.errors import FormatError
 
 
@@ -75,7 +76,7 @@ def test_turns_are_where_only_the_speaker_talks(saved):
 def test_rttm_as_people_save_it(saved):
     text = ";; note\n\nSPKR-INFO call 1 <NA> <NA> <NA> unknown Zoë <NA>\n" + rttm((1, 2, "Zoë"))
     path = saved(text.replace("\n", "\r\n").replace(" ", "\t"), "utf-8-sig")
-    assert read_turns(path, "Zoë") == read_turns(path, None, recording="renamed") == ((1, 2),)
+    assert read_turns(path, "Zoë") == read_turns(path, None, recording="call.wav") == ((1, 2),)
 
 
 def test_rttm_joined_from_files_that_each_began_with_a_byte_order_mark(saved):
@@ -138,3 +139,92 @@ def test_unreadable_labels(saved, tmp_path):
         read_turns(tmp_path / "absent", "a")
     with pytest.raises(FormatError, match="UTF-8"):
         read_turns(saved(rttm((0, 1, "Zoë")), "latin-1"), None)
+
+
+def test_several_ranges():
+    assert parse_ranges("1:00-1:10, 0-5;3-8,2:00-") == ((0, 8), (60, 70), (120, math.inf))
+    for text in ("0-1,5", "1,5-2,5", "0-5,,7-8", "0-1,5-3", ","):
+        with pytest.raises(FormatError, match="range"):
+            parse_ranges(text)
+
+
+@pytest.mark.parametrize("tail", ["<NA> <NA>", "<NA>", "", "0.87 <NA>", "0.87", "<NA> 0", "1 <NA>"])
+@pytest.mark.parametrize(
+    "names", [("Speaker 1", "Speaker 2"), ("Ann Lee", "Ann de Vos"), ("0", "1")]
+)
+def test_names_with_spaces(saved, names, tail):
+    text = rttm((0, 8, names[0]), (8, 16, names[1]), recording="my call 2")
+    path = saved(text.replace("<NA> <NA>\n", f"{tail}\n"))
+    assert read_turns(path, names[0], recording="my call 2.wav") == ((0, 8),)
+    assert read_turns(path, names[1]) == ((8, 16),)
+
+
+def test_a_confidence_of_one_among_fractions(saved):
+    lines = (f"SPEAKER c 1 {n} 1 <NA> <NA> ann {conf} <NA>\n" for n, conf in enumerate([0.5, 1, 0]))
+    assert read_turns(saved("".join(lines)), None) == ((0, 3),)
+
+
+@pytest.mark.parametrize(
+    ("named", "file"),
+    [
+        ("my_call", "my call.wav"),
+        ("/data/Call.WAV", "call.flac"),
+        ("ES2002a", "ES2002a.Mix-Headset.wav"),
+        ("Zoe\u0308", "Zoë.wav"),
+        ("Zoë", "Zoe\u0308.ulaw"),
+        ("<NA>", "any.wav"),
+        ("waveform", "any.wav"),
+        ("renamed_with_its_labels", "labels.wav"),
+    ],
+)
+def test_spellings_of_a_recordings_name(saved, named, file):
+    assert read_turns(saved(rttm((1, 2, "a"), recording=named)), "a", recording=file) == ((1, 2),)
+
+
+@pytest.mark.parametrize("file", ["other.wav", "call2.wav", "call.2.wav", "call-b.wav"])
+def test_one_recordings_turns_are_not_anothers(saved, file):
+    with pytest.raises(FormatError, match="only 'call'") as caught:
+        read_turns(saved(rttm((1, 2, "a"))), "a", recording=file)
+    assert (caught.value.code, caught.value.option) == ("no_such_recording", "recording")
+
+
+@pytest.mark.parametrize("asked", ["Zoë", "Zoe\u0308"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        rttm((0, 2, "Zoë"), (1, 3, "Zoe\u0308")),
+        "0\t2\tZoë\n1\t3\tZoe\u0308\n",
+        textgrid(who=[(0, 2, "Zoë"), (2, 3, "Zoe\u0308")]),
+    ],
+)
+def test_accents_have_one_spelling(saved, text, asked):
+    assert read_turns(saved(text), asked) == ((0, 3),)
+
+
+@pytest.mark.parametrize("point", [".", ","])
+def test_audacitys_labels(saved, point):
+    text = (
+        "0.500000\t4.000000\tSpeaker 1\r\n\\\t300.000000\t3400.000000\r\n"
+        "2.000000\t2.000000\tcough\r\n3.000000\t6.000000\tSpeaker 2\r\n"
+        "7.000000\t9.250000\tSpeaker 1"
+    )
+    assert read_turns(saved(text.replace(".", point)), "Speaker 1") == ((0.5, 3), (7, 9.25))
+    assert read_turns(saved("1.0\t2.0\t\n3.0\t4.0\n"), None) == ((1, 2), (3, 4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0\t2\ta\n3\tx\ta\n",
+        "0\t2\ta\n4\t3\ta\n",
+        rttm((0, 1, "a")) + rttm((0, 1, "b")).replace("SPEAKER", "SPEAKR"),
+    ],
+)
+def test_a_damaged_line_is_not_passed_over(saved, text):
+    with pytest.raises(FormatError, match="line 2"):
+        read_turns(saved(text), "a")
+
+
+def test_a_textgrid_that_starts_before_zero_and_lacks_its_last_newline(saved):
+    path = saved(textgrid(who=[(-2, 1, "A"), (1, 2, "B"), (2, 3, "A")]).rstrip())
+    assert read_turns(path, "A") == ((0, 1), (2, 3))

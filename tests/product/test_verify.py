@@ -130,7 +130,8 @@ def test_each_side_has_its_own_channel_range_and_turns(run, model_file, tmp_path
 )
 def test_bad_audio_gets_one_line_and_no_verdict(run, model_file, strangers, tmp_path, kind, cause):
     good, bad = strangers / "s100-0.wav", tmp_path / "bad file.wav"
-    contents = {"empty": b"", "text": b"hello\n" * 99, "truncated": good.read_bytes()[:90_000]}
+    flac = Path(__file__).parents[2] / "examples" / "voice-b.flac"
+    contents = {"empty": b"", "text": b"hello\n" * 99, "truncated": flac.read_bytes()[:90_000]}
     time = np.arange(5 * RATE) / RATE
     swell = 0.01 + np.sin(2 * time) ** 4
     sounds = {

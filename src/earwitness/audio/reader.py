@@ -5,12 +5,11 @@ import math
 import wave
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import soxr
 
-from earwitness.audio.decoder import BLOCK, Block, decode
+from earwitness.audio.decoder import Block, block_size, decode
 from earwitness.audio.source import Signal, Source, merge_spans, to_float
 from earwitness.audio.stereo import choose_channel, frame_powers
 from earwitness.base.errors import AudioError
@@ -80,7 +79,9 @@ def _mono(audio: Source | Signal, rate: int) -> Iterator[Floats]:
     if isinstance(audio, Source) and audio.channel is not None:
         if not 1 <= audio.channel <= channels:
             raise AudioError(
-                f"{audio.path}: has no channel {audio.channel}; it has {channels}, counted from 1"
+                f"{audio.path}: has no channel {audio.channel}; it has {channels}, counted from 1",
+                code="no_such_channel",
+                option="channel",
             )
         index = audio.channel - 1
     elif channels == 1:
@@ -99,7 +100,7 @@ def _mono(audio: Source | Signal, rate: int) -> Iterator[Floats]:
 def _peek(audio: Source | Signal, blocks: Iterator[Block]) -> tuple[Block, Iterable[Block]]:
     first = next(blocks, None)
     if first is None:
-        raise AudioError(f"{audio}: holds no samples")
+        raise AudioError(f"{audio}: holds no samples", code="empty_audio")
     return first, chain([first], blocks)
 
 
@@ -119,8 +120,9 @@ def _compare_channels(
 
 def _blocks(audio: Source | Signal) -> Iterator[Block]:
     if isinstance(audio, Source):
-        return _spans(audio) if audio.spans else decode(Path(audio.path))
-    samples, size = audio.by_channel, round(BLOCK * audio.rate)
+        return _spans(audio) if audio.spans else decode(audio)
+    samples = audio.by_channel
+    size = block_size(audio.rate, len(samples))
     return (
         Block(samples[:, offset : offset + size], audio.rate, offset)
         for offset in range(0, samples.shape[1], size)
@@ -131,10 +133,12 @@ def _spans(source: Source) -> Iterator[Block]:
     """Yield the parts of a file that lie in its spans, and decode no further than the last."""
     for start, end in source.spans:
         if not 0 <= start < end:
-            raise AudioError(f"{source.path}: {start:g}-{end:g} s is not a range of time")
+            raise AudioError(
+                f"{source.path}: {start:g}-{end:g} s is not a range of time", code="bad_range"
+            )
     spans = list(reversed(merge_spans(source.spans)))
     duration = 0.0
-    for samples, rate, offset in decode(Path(source.path), start=spans[-1][0]):
+    for samples, rate, offset in decode(source, start=spans[-1][0]):
         length = samples.shape[1]
         duration = (offset + length) / rate
         while spans and spans[-1][0] < duration:
@@ -151,4 +155,7 @@ def _spans(source: Source) -> Iterator[Block]:
     limit = duration + _OVERSHOOT
     if start >= (duration if is_only_span else limit) or limit < end < math.inf:
         wanted = start if start >= duration else end
-        raise AudioError(f"{source.path}: is {duration:.2f} s long, so has nothing at {wanted:g} s")
+        raise AudioError(
+            f"{source.path}: is {duration:.2f} s long, so has nothing at {wanted:g} s",
+            code="bad_range",
+        )

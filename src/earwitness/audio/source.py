@@ -1,8 +1,10 @@
 """Descriptions of audio: part of a file, or an array that the caller already holds."""
 
+import io
+import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,8 +12,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from earwitness.audio.memory import File, take, take_pipe
 from earwitness.base.errors import AudioError
-from earwitness.base.types import Floats, Hertz, PathLike, Seconds
+from earwitness.base.types import Floats, Hertz, Seconds
+
+logger = logging.getLogger(__name__)
 
 Spans: TypeAlias = tuple[tuple[Seconds, Seconds], ...]
 
@@ -24,16 +29,49 @@ MIN_RATE, MAX_RATE = 4_000, 768_000
 class Source:
     """A file, or part of one.
 
+    `path` may also be bytes, a binary file object, or `"-"` for standard input. These are read at
+    once into `data`, and `path` is then only their name.
+
     `channel` counts from 1. `spans` are (start, end) times, which are sorted, merged and joined
     end to end when read; none means the whole file, and an end may be `math.inf`.
+
+    `encoding`, `rate` and `interleaved`, its number of channels, describe a file with no header.
     """
 
     path: Path
     channel: int | None = None
     spans: Spans = ()
+    encoding: str | None = None
+    rate: int | None = None
+    interleaved: int = 1
+    data: bytes | None = field(default=None, repr=False)
 
-    def __init__(self, path: PathLike, channel: int | None = None, spans: Spans = ()) -> None:
-        vars(self).update(path=Path(path), channel=channel, spans=tuple(map(tuple, spans)))
+    def __init__(
+        self,
+        path: File,
+        channel: int | None = None,
+        spans: Spans = (),
+        *,
+        encoding: str | None = None,
+        rate: int | None = None,
+        interleaved: int = 1,
+        data: bytes | None = None,
+    ) -> None:
+        name, taken = take(path)
+        vars(self).update(path=name, data=data if taken is None else taken)
+        vars(self).update(channel=channel, spans=tuple(map(tuple, spans)))
+        vars(self).update(encoding=encoding, rate=rate, interleaved=interleaved)
+
+    def open(self) -> io.BufferedReader | io.BytesIO:
+        """The whole file's bytes, wherever they are."""
+        return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
+
+    def warn(self, message: str) -> None:
+        """Log something about the file once, however often it is read."""
+        said = vars(self).setdefault("_said", set())
+        if message not in said:
+            said.add(message)
+            logger.warning("%s: %s", self.path, message)
 
     def __str__(self) -> str:
         details = [] if self.channel is None else [f"channel {self.channel}"]
@@ -67,7 +105,7 @@ class Signal:
         if samples.ndim not in (1, 2):
             raise AudioError(f"{self}: samples must have one or two axes, not {samples.ndim}")
         if samples.size == 0:
-            raise AudioError(f"{self}: holds no samples")
+            raise AudioError(f"{self}: holds no samples", code="empty_audio")
         if not isinstance(self.rate, Real):
             raise AudioError(f"{self}: the sample rate must be a number, not {self.rate!r}")
         channels, length = self.by_channel.shape
@@ -85,19 +123,22 @@ class Signal:
         return samples.T if samples.shape[0] > samples.shape[1] else samples
 
 
-Audio: TypeAlias = PathLike | Source | Signal | tuple[NDArray[Any], Hertz]
-"""A path, part of a file, or samples with their rate."""
+Audio: TypeAlias = File | Source | Signal | tuple[NDArray[Any], Hertz]
+"""A file on disk or in memory, part of one, or samples with their rate."""
 
 
 def as_audio(audio: Audio) -> Source | Signal:
-    match audio:
-        case Source() | Signal():
-            return audio
-        case (samples, rate):
-            return Signal(samples, rate)
-        case np.ndarray():
-            raise AudioError("an array needs its sample rate: pass (samples, rate)")
-    return Source(Path(audio))
+    """Whatever was given as one recording, in a form that can be read more than once."""
+    if isinstance(audio, Signal):
+        return audio
+    if isinstance(audio, tuple | list) and len(audio) == 2:
+        return Signal(*audio)
+    if isinstance(audio, np.ndarray):
+        raise AudioError("an array needs its sample rate: pass (samples, rate)", code="wrong_type")
+    source = audio if isinstance(audio, Source) else Source(audio)
+    if source.data is None and (piped := take_pipe(source.path)) is not None:
+        return replace(source, data=piped)
+    return source
 
 
 def to_float(samples: NDArray[Any]) -> Floats:
@@ -121,20 +162,32 @@ def merge_spans(spans: Iterable[tuple[Seconds, Seconds]]) -> Spans:
     return tuple(merged)
 
 
+def damaged(name: object) -> AudioError:
+    return AudioError(
+        f"{name}: is truncated or damaged; copy or export it again", code="damaged_audio"
+    )
+
+
 def check_form(name: object, *, rate: Hertz, channels: int) -> None:
     """Refuse a sample rate or a number of channels that no recording of speech has."""
     if not MIN_RATE <= rate <= MAX_RATE:
         raise AudioError(
-            f"{name}: has a sample rate of {rate} Hz; it must be from {MIN_RATE} to {MAX_RATE} Hz"
+            f"{name}: has a sample rate of {rate} Hz; it must be from {MIN_RATE} to {MAX_RATE} Hz",
+            code="unsupported_audio",
         )
     if not 1 <= channels <= MAX_CHANNELS:
-        raise AudioError(f"{name}: has {channels} channels; it must have 1 to {MAX_CHANNELS}")
+        raise AudioError(
+            f"{name}: has {channels} channels; it must have 1 to {MAX_CHANNELS}",
+            code="unsupported_audio",
+        )
 
 
 def check_duration(name: object, duration: Seconds) -> None:
     """Refuse a recording that is past the limit."""
     if duration > MAX_HOURS * 3600:
-        raise AudioError(f"{name}: is longer than the limit of {MAX_HOURS} hours; split it")
+        raise AudioError(
+            f"{name}: is longer than the limit of {MAX_HOURS} hours; split it", code="too_long"
+        )
 
 
 def check_finite(name: object, samples: NDArray[Any]) -> None:
@@ -143,4 +196,7 @@ def check_finite(name: object, samples: NDArray[Any]) -> None:
         samples.dtype.kind == "f"
         and not -1e12 < float(samples.min()) <= float(samples.max()) < 1e12
     ):
-        raise AudioError(f"{name}: holds samples that are NaN, infinite or impossibly large")
+        raise AudioError(
+            f"{name}: holds samples that are NaN, infinite or impossibly large",
+            code="damaged_audio",
+        )

@@ -11,7 +11,7 @@ import numpy as np
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Floats, Hertz, Mask, Seconds
 
-_FRAME: Seconds = 0.1
+FRAME: Seconds = 0.1
 _FEWEST_FRAMES = 4  # Anything briefer is a click, not a talker.
 
 # Ratios of power.
@@ -27,7 +27,7 @@ _LEAST_CORRELATION = 0.6
 
 def frame_powers(samples: Floats, rate: Hertz) -> Floats:
     """(channels, T) power, without DC, in each whole tenth of a second of (channels, N) samples."""
-    size = round(_FRAME * rate)
+    size = round(FRAME * rate)
     count = samples.shape[1] // size
     frames = np.ascontiguousarray(samples[:, : count * size]).reshape(len(samples), count, size)
     return np.asarray(frames.var(axis=2), dtype=np.float64)
@@ -50,7 +50,9 @@ def choose_channel(powers: Floats, name: object) -> int:
             choices = "1 (left) or 2 (right)" if len(powers) == 2 else f"1 to {len(powers)}"
             raise AudioError(
                 f"{name}: its channels carry different sound, perhaps different people; "
-                f"choose one with --channel {choices}"
+                f"choose channel {choices}",
+                code="several_channels",
+                option="channel",
             )
     return main
 

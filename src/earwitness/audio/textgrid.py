@@ -59,8 +59,8 @@ def parse_textgrid(data: bytes, path: PathLike) -> list[Tier]:
     if not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
         raise FormatError(f"{path}: is not a TextGrid as Praat's Save as text file writes it")
     values.number(), values.number()
-    count = 0 if values.next is None else values.number()
-    tiers = []
+    count = 0 if values.next is None and "<absent>" in text else values.number()
+    tiers: list[Tier | None] = []
     while values.next is not None or len(tiers) < count:
         tiers.append(_tier(values))
     return [tier for tier in tiers if tier is not None]

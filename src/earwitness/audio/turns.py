@@ -1,187 +1,215 @@
-"""Choosing part of a recording: a typed range of time, or one speaker's turns in a label file."""
+"""One speaker's turns in an RTTM, a TextGrid or Audacity's labels."""
 
-import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
+from earwitness.audio.audacity import is_audacity, parse_audacity
+from earwitness.audio.rttm import Turn, parse_rttm
 from earwitness.audio.source import Spans, merge_spans
+from earwitness.audio.spans import subtract, total_length
+from earwitness.audio.suffixes import AUDIO_SUFFIXES
+from earwitness.audio.textgrid import Tier, is_textgrid, parse_textgrid
 from earwitness.base.errors import FormatError
-from earwitness.base.types import PathLike, Seconds
+from earwitness.base.types import PathLike
 
-Turns: TypeAlias = dict[str, list[tuple[Seconds, Seconds]]]
-
-_TIME = r"(?:\d+(?::[0-5]?\d){0,2}(?:\.\d*)?|\.\d+)"
-_RANGE = re.compile(rf"\s*({_TIME})?\s*[-–]\s*({_TIME})?\s*")
+# What diarisers call a recording whose name they were not told.
+_PLACEHOLDERS = ("<na>", "na", "none", "-", "waveform", "stream", "stdin", "file", "audio")
 _MOST_LISTED = 12
 
 
-def parse_range(text: str) -> tuple[Seconds, Seconds]:
-    """Read `90-165`, `1:30-2:45.5`, `1:02:00-` or `-30` as (start, end); no end is `math.inf`."""
-    match = _RANGE.fullmatch(text)
-    if not match or not any(match.groups()):
-        raise FormatError(f"{text!r} is not a range of time; write it as 90-165, 1:30-2:45 or 90-")
-    start = _seconds(match[1]) if match[1] else 0.0
-    end = _seconds(match[2]) if match[2] else math.inf
-    if end <= start:
-        raise FormatError(f"the range {text!r} must end after it starts")
-    return start, end
+@dataclass(frozen=True)
+class Labels:
+    """Everybody's turns in one recording, which only an RTTM names."""
+
+    path: Path
+    turns: list[Turn]
+    recording: str | None = None
+
+    def find(self, speaker: str | None, channel: int | None = None) -> tuple[str, int | None]:
+        """The speaker's name as it is written here, and their channel if that is known."""
+        heard = [turn for turn in self.turns if channel is None or turn.channel in (None, channel)]
+        candidates = heard if heard and speaker is None else self.turns
+        name = _choose(self.path, speaker, {turn.speaker for turn in candidates})
+        own = [turn for turn in heard if turn.speaker == name]
+        channels = {turn.channel for turn in own if turn.channel is not None}
+        if not own:
+            raise _no_speaker(f"{self.path}: {name!r} does not speak on channel {channel}")
+        if len(channels) > 1:
+            raise FormatError(
+                f"{self.path}: has a speaker {name!r} on several channels; choose one channel",
+                code="several_channels",
+                option="channel",
+            )
+        return name, max(channels, default=None)
+
+    def alone(self, name: str, channel: int | None, *, mixed: bool) -> Spans:
+        """When only this person talks on their channel, or on any if the channels are `mixed`."""
+        own, others = [], []
+        for start, end, speaker, side in self.turns:
+            is_here = channel is None or side in (None, channel)
+            if is_here and speaker == name:
+                own.append((max(start, 0), end))
+            elif is_here or mixed:
+                others.append((start, end))
+        if spans := subtract(merge_spans(own), merge_spans(others)):
+            return spans
+        rest = _list({turn.speaker for turn in self.turns} - {name})
+        raise FormatError(
+            f"{self.path}: {name!r} never speaks alone; others here: {rest}", code="no_turns"
+        )
 
 
-def read_turns(path: PathLike, speaker: str | None, *, recording: str | None = None) -> Spans:
-    """The stretches in which `speaker`, and nobody else, talks, from an RTTM or a TextGrid.
+def read_turns(
+    path: PathLike, speaker: str | None, *, recording: str | None = None, channel: int | None = None
+) -> Spans:
+    """The stretches in which `speaker`, and nobody else, talks.
 
-    `speaker` may be None if there is only one. `recording`, a file's name or id, chooses among
-    the recordings of an RTTM that covers several.
+    `speaker` may be None if there is only one. `recording`, a file's name or id, says which of an
+    RTTM's recordings is meant. With `channel`, people on an RTTM's other channels do not count.
     """
-    path = Path(path)
+    labels = read_everybody(path, speaker, recording)
+    return labels.alone(*labels.find(speaker, channel), mixed=channel is None)
+
+
+def read_everybody(path: PathLike, speaker: str | None, recording: str | None) -> Labels:
+    """One recording's turns. In a TextGrid, `speaker` shows whether people are tiers or texts."""
+    path, name = Path(path), None
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
-    # Praat saves in UTF-16 as soon as a label has an accent, which praatio reads by itself.
-    if b"ooTextFile" in data[:80].replace(b"\0", b""):
-        turns = _textgrid_turns(path, speaker)
+        code = "file_not_found" if isinstance(error, FileNotFoundError) else "file_unreadable"
+        raise FormatError(f"{path}: cannot be read ({error.strerror})", code=code) from error
+    if is_textgrid(data):
+        turns = _textgrid_turns(path, parse_textgrid(data, path), speaker and _plain(speaker))
     else:
-        turns = _rttm_turns(path, data, recording)
-    name = _choose(path, "speaker", speaker, turns)
-    others = merge_spans(span for who, spans in turns.items() if who != name for span in spans)
-    alone = _subtract(merge_spans(turns[name]), others)
-    if not alone:
-        raise FormatError(f"{path}: {name!r} never speaks alone; others here: {_list(turns, name)}")
-    return alone
+        try:
+            # Files that were joined have a byte order mark in the middle too.
+            text = unicodedata.normalize("NFC", data.decode().replace("\ufeff", ""))
+        except UnicodeDecodeError as error:
+            raise FormatError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+        lines = re.split(r"\r\n?|\n", text)
+        if is_audacity(lines):
+            turns = parse_audacity(lines, path)
+        elif recordings := parse_rttm(lines, path):
+            name = _choose_recording(path, recording, recordings)
+            turns = recordings[name]
+        else:
+            turns = []
+    if not turns:
+        raise FormatError(
+            f"{path}: holds no speaker turns; it must be an RTTM, a TextGrid, or Audacity's labels "
+            "with tabs between start, end and name",
+            code="no_turns",
+        )
+    return Labels(path, turns, name)
 
 
-def _seconds(time: str) -> Seconds:
-    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(time.split(":"))))
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def _list(names: Iterable[str], without: str | None = None) -> str:
-    quoted = [repr(name) for name in sorted(names) if name != without]
+def _list(names: Iterable[str]) -> str:
+    quoted = [repr(name) for name in sorted(names)]
     return ", ".join(quoted[:_MOST_LISTED] + ["..."] * (len(quoted) > _MOST_LISTED)) or "none"
 
 
-def _choose(path: Path, kind: str, wanted: str | None, names: Iterable[str]) -> str:
-    names = list(names)
-    if not names:
-        raise FormatError(f"{path}: holds no speaker turns; it must be an RTTM or a TextGrid")
-    if wanted is None and len(names) > 1:
-        raise FormatError(f"{path}: has several {kind}s; choose one of {_list(names)}")
-    if wanted is not None and wanted not in names:
-        raise FormatError(f"{path}: has no {kind} {wanted!r}; it has {_list(names)}")
-    return names[0] if wanted is None else wanted
+def _no_speaker(message: str) -> FormatError:
+    return FormatError(message, code="no_such_talker", option="talker")
 
 
-def _rttm_turns(path: Path, data: bytes, recording: str | None) -> Turns:
-    """Read lines of `SPEAKER recording channel start duration _ _ speaker ...`."""
-    try:
-        lines = data.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise FormatError(f"{path}: is not a TextGrid, nor an RTTM in UTF-8") from error
-    recordings: dict[str, Turns] = defaultdict(lambda: defaultdict(list))
-    for number, line in enumerate(lines, 1):
-        fields = line.split()
-        if not fields or "SPEAKER" not in fields[0].upper() or fields[0][0] in ";#":
-            continue
-        try:
-            start, duration, speaker = float(fields[3]), float(fields[4]), fields[7]
-            if not (0 <= start < math.inf and 0 <= duration < math.inf):
-                raise ValueError
-        except (IndexError, ValueError) as error:
-            raise FormatError(
-                f"{path}, line {number}: expected "
-                "SPEAKER recording channel start duration <NA> <NA> speaker"
-            ) from error
-        recordings[fields[1]][speaker].append((start, start + duration))
-    if len(recordings) == 1:
-        recording = None  # Diarisers often write a placeholder, and files get renamed.
-    elif recording is not None and recording not in recordings:
-        recording = next((key for key in recordings if key == Path(recording).stem), recording)
-    return recordings[_choose(path, "recording", recording, recordings)]
+def _several_speakers(message: str) -> FormatError:
+    return FormatError(message, code="several_talkers", option="talker")
 
 
-def _textgrid_turns(path: Path, speaker: str | None) -> Turns:
+def _choose(path: Path, wanted: str | None, names: Collection[str]) -> str:
+    if wanted is None:
+        if len(names) > 1:
+            raise _several_speakers(f"{path}: has several speakers; choose one of {_list(names)}")
+        return next(iter(names))
+    if _plain(wanted) not in names:
+        raise _no_speaker(f"{path}: has no speaker {wanted!r}; it has {_list(names)}")
+    return _plain(wanted)
+
+
+def _choose_recording(path: Path, wanted: str | None, names: Collection[str]) -> str:
+    """The RTTM's name for a recording. One recording's turns are never applied to another."""
+    only = next(iter(names)) if len(names) == 1 else None
+    if wanted is None:
+        if only is not None:
+            return only
+        cause = f"has several recordings; choose one of {_list(names)}"
+    elif _plain(wanted) in names:
+        return _plain(wanted)
+    else:
+        stem, stems = _stem(wanted), {name: _stem(name) for name in names}
+        found = (
+            [name for name in names if stems[name] == stem]
+            or [name for name in names if stems[name].casefold() == stem.casefold()]
+            # Corpora name a meeting's microphones `ES2002a.Mix-Headset.wav`, and so on.
+            or [name for name in names if re.match(rf"{re.escape(stems[name])}\.\D", stem)]
+        )
+        if len(found) == 1:
+            return found[0]
+        if only is not None and (only.lower() in _PLACEHOLDERS or _stem(path.stem) == stem):
+            return only
+        cause = (
+            f"has no recording {wanted!r}, only {_list(names)}; "
+            "if one of those is this recording, name it"
+        )
+    raise FormatError(f"{path}: {cause}", code="no_such_recording", option="recording")
+
+
+def _stem(name: str) -> str:
+    """A file's name without its folders or audio extension, and with `_` for each space."""
+    name = re.split(r"[/\\]", _plain(name).replace(" ", "_"))[-1]
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in AUDIO_SUFFIXES else name
+
+
+def _textgrid_turns(path: Path, grid: list[Tier], speaker: str | None) -> list[Turn]:
     """Speakers are either the tiers, with any text marking speech, or the texts of one tier."""
-    tiers = _read_tiers(path)
-    by_tier = {
-        name: [span for spans in tier.values() for span in spans] for name, tier in tiers.items()
-    }
-    if speaker is None:
+    tiers: dict[str, list[Turn]] = {}
+    for name, intervals in grid:
+        if turns := [Turn(start, end, _plain(text)) for start, end, text in intervals if text]:
+            name = _plain(name)
+            tiers[f"{name}_{len(tiers) + 1}" if name in tiers else name] = turns
+    texts = {name: {turn.speaker for turn in tier} for name, tier in tiers.items()}
+    by_tier = [turn._replace(speaker=name) for name, tier in tiers.items() for turn in tier]
+    if speaker is None or not tiers:
         if len(tiers) != 1:
             return by_tier
         # A lone tier with several texts may hold sentences or people, and only the user knows.
-        (tier,) = tiers.values()
-        return tier if len(tier) == 1 else tier | by_tier
-    holders = [name for name, tier in tiers.items() if speaker in tier]
+        ((name, tier),) = tiers.items()
+        return tier if len(texts[name]) == 1 else tier + by_tier
     if speaker in tiers:
-        return _without_annotations(by_tier, speaker)
+        annotations = _annotations(tiers, speaker)
+        return [turn for turn in by_tier if turn.speaker not in annotations]
+    holders = [name for name in tiers if speaker in texts[name]]
     if len(holders) > 1:
-        raise FormatError(
+        raise _several_speakers(
             f"{path}: {speaker!r} is in several tiers; choose one of {_list(holders)}"
         )
     if not holders:
-        texts = _list({text for tier in tiers.values() for text in tier})
-        raise FormatError(
-            f"{path}: has no speaker {speaker!r}; its tiers are {_list(tiers)}; texts: {texts}"
+        raise _no_speaker(
+            f"{path}: has no speaker {speaker!r}; its tiers are {_list(tiers)}; "
+            f"texts: {_list(set().union(*texts.values()))}"
         )
     return tiers[holders[0]]
 
 
-def _without_annotations(by_tier: Turns, speaker: str) -> Turns:
-    """Drop tiers that describe the speaker's own speech, such as words or phones.
+def _annotations(tiers: dict[str, list[Turn]], speaker: str) -> set[str]:
+    """The tiers that describe the speaker's own speech, such as words or phones.
 
     They are those that lie wholly within the speaker's turns and fill most of them, which another
     person's interjections do not.
     """
-    own = merge_spans(by_tier[speaker])
-
-    def describes(spans: Spans) -> bool:
-        return not _subtract(spans, own) and _length(spans) > _length(own) / 2
-
+    spans = {name: merge_spans(turn[:2] for turn in tier) for name, tier in tiers.items()}
+    own = spans.pop(speaker)
     return {
-        name: spans
-        for name, spans in by_tier.items()
-        if name == speaker or not describes(merge_spans(spans))
+        name
+        for name, each in spans.items()
+        if not subtract(each, own) and total_length(each) > total_length(own) / 2
     }
-
-
-def _read_tiers(path: Path) -> dict[str, Turns]:
-    """Each interval tier that has any text, as the spans of each text."""
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
-
-    try:
-        grid = textgrid.openTextgrid(
-            str(path), False, reportingMode="silence", duplicateNamesMode="rename"
-        )
-    except (PraatioException, AttributeError, LookupError, ValueError) as error:
-        raise FormatError(
-            f"{path}: is a damaged TextGrid, or is in neither UTF-8 nor UTF-16"
-        ) from error
-    tiers: dict[str, Turns] = {}
-    for tier in grid.tiers:
-        if isinstance(tier, textgrid.IntervalTier):
-            for start, end, text in tier.entries:
-                tiers.setdefault(tier.name, {}).setdefault(text, []).append((start, end))
-    return tiers
-
-
-def _length(spans: Spans) -> Seconds:
-    return sum(end - start for start, end in spans)
-
-
-def _subtract(spans: Spans, holes: Spans) -> Spans:
-    """What is left of `spans` outside `holes`. Both are sorted and merged."""
-    left, index = [], 0
-    for start, end in spans:
-        while index < len(holes) and holes[index][0] < end:
-            left.append((start, holes[index][0]))
-            start = max(start, holes[index][1])
-            if holes[index][1] > end:
-                break
-            index += 1
-        left.append((start, end))
-    # Sums of rounded times leave slivers.
-    return tuple((start, end) for start, end in left if end - start > 1e-6)

@@ -1,16 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from earwitness.base.errors import EarwitnessError
-
-if TYPE_CHECKING:
-    from earwitness.audio.source import Source
-
 _AUDIO = "Choosing audio (give once for all files, or once for each, with '-' for no choice)"
+_RAW = "Audio with no header (give once, or once for each file)"
 _DECISION = "Deciding"
 
 Model = Annotated[
@@ -57,51 +53,34 @@ Channels = Annotated[
 ]
 Ranges = Annotated[
     list[str] | None,
-    Option("--range", metavar="TIMES", help="Such as 1:30-2:45.", rich_help_panel=_AUDIO),
+    Option("--range", metavar="TIMES", help="Such as 0-20,1:30-2:45.", rich_help_panel=_AUDIO),
 ]
 Turns = Annotated[
     list[str] | None,
-    Option("--turns", metavar="FILE", help="RTTM or TextGrid.", rich_help_panel=_AUDIO),
+    Option(
+        "--turns", metavar="FILE", help="RTTM, TextGrid or Audacity labels.", rich_help_panel=_AUDIO
+    ),
 ]
 Talkers = Annotated[
     list[str] | None,
     Option("--talker", metavar="NAME", help="Whose turns to use.", rich_help_panel=_AUDIO),
 ]
+Recordings = Annotated[
+    list[str] | None,
+    Option(
+        "--recording", metavar="ID", help="The RTTM's name for the file.", rich_help_panel=_AUDIO
+    ),
+]
 
-
-def sources(
-    files: list[Path], channels: Channels, ranges: Ranges, turns: Turns, talkers: Talkers
-) -> list["Source"]:
-    """The parts of the files that the options choose."""
-
-    def for_each(option: str, values: list[str] | None) -> list[str | None]:
-        values = values or ["-"]
-        if len(values) not in (1, len(files)):
-            raise EarwitnessError(f"give {option} once, or once for each of {len(files)} files")
-        return [None if value == "-" else value for value in values * (len(files) // len(values))]
-
-    options = {"--channel": channels, "--range": ranges, "--turns": turns, "--talker": talkers}
-    columns = (for_each(option, values) for option, values in options.items())
-    return [_source(*choice) for choice in zip(files, *columns, strict=True)]
-
-
-def _source(
-    file: Path, channel: str | None, times: str | None, turns: str | None, talker: str | None
-) -> "Source":
-    from earwitness.audio.source import Source, Spans
-    from earwitness.audio.turns import parse_range, read_turns
-    from earwitness.corpus.cells import parse_channel
-
-    if talker and not turns:
-        raise EarwitnessError(f"{file}: --talker needs --turns, which says when they talk")
-    spans: Spans = read_turns(turns, talker, recording=file.name) if turns else ()
-    if times:
-        first, last = parse_range(times)
-        within = [(max(start, first), min(end, last)) for start, end in spans or [(first, last)]]
-        spans = tuple((start, end) for start, end in within if start < end)
-        if not spans:
-            raise EarwitnessError(f"{turns}: has no turn within {times}")
-    try:
-        return Source(file, parse_channel(channel or ""), spans)
-    except ValueError as error:
-        raise EarwitnessError(f"--channel: {error}") from error
+Encodings = Annotated[
+    list[str] | None,
+    Option("--encoding", metavar="NAME", help="s16le, mulaw, alaw, …", rich_help_panel=_RAW),
+]
+Rates = Annotated[
+    list[str] | None,
+    Option("--rate", metavar="HZ", help="Such as 8000 or 16000.", rich_help_panel=_RAW),
+]
+Interleaved = Annotated[
+    list[str] | None,
+    Option("--interleaved", metavar="N", help="Its channels, if several.", rich_help_panel=_RAW),
+]

@@ -1,7 +1,6 @@
 """Commands on the speaker store."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
@@ -9,6 +8,7 @@ from typer import Argument, Exit, Option, Typer
 import earwitness
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_table
+from earwitness.cli.sources import sources
 from earwitness.wording import ratio_against, ratio_text
 
 app = Typer(help="List or remove enrolled people.", no_args_is_help=True)
@@ -16,7 +16,9 @@ app = Typer(help="List or remove enrolled people.", no_args_is_help=True)
 
 def enroll(
     name: Annotated[str, Argument(help="The person's name.")],
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Recordings of them.")],
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Recordings; - is standard input.")
+    ],
     store: o.Store = None,
     model: o.Model = None,
     neural: o.Neural = None,
@@ -25,9 +27,13 @@ def enroll(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    recording: o.Recordings = None,
+    encoding: o.Encodings = None,
+    rate: o.Rates = None,
+    interleaved: o.Interleaved = None,
 ) -> None:
     """Add recordings of a person to the speaker store."""
-    audio = o.sources(files, channel, times, turns, talker)
+    audio = sources(files, channel, times, turns, talker, recording, encoding, rate, interleaved)
     person = earwitness.Store(store, model=model, neural=neural).enroll(name, *audio)
     if json:
         print_json(asdict(person))
@@ -36,7 +42,7 @@ def enroll(
 
 
 def identify(
-    file: Annotated[Path, Argument(help="A recording.")],
+    file: Annotated[str, Argument(help="A recording, or - for standard input.")],
     store: o.Store = None,
     top: Annotated[int, Option(min=1, help="Candidates to show.")] = 5,
     neural: o.Neural = None,
@@ -45,9 +51,15 @@ def identify(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    recording: o.Recordings = None,
+    encoding: o.Encodings = None,
+    rate: o.Rates = None,
+    interleaved: o.Interleaved = None,
 ) -> None:
     """Say which enrolled person speaks, if any. Exits with 0 for somebody and 1 for nobody."""
-    (audio,) = o.sources([file], channel, times, turns, talker)
+    (audio,) = sources(
+        [file], channel, times, turns, talker, recording, encoding, rate, interleaved
+    )
     found = earwitness.Store(store, neural=neural).identify(audio, top=top)
     if json:
         print_json(asdict(found))

@@ -10,12 +10,14 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.base.outputs import LABELS, check_output
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_verdict
+from earwitness.cli.sources import sources
 from earwitness.stats.detection import Costs
 
 
 def verify(
     files: Annotated[
-        list[Path], Argument(metavar="A B", help="Two recordings, or one with --speaker.")
+        list[str],
+        Argument(metavar="A B", help="Two recordings, or one with --speaker; - is standard input."),
     ],
     speaker: Annotated[
         str | None, Option(metavar="NAME", help="Compare one recording with this enrolled person.")
@@ -33,6 +35,10 @@ def verify(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    recording: o.Recordings = None,
+    encoding: o.Encodings = None,
+    rate: o.Rates = None,
+    interleaved: o.Interleaved = None,
 ) -> None:
     """Say whether two recordings are of one speaker.
 
@@ -44,7 +50,7 @@ def verify(
         raise EarwitnessError("--store needs --speaker NAME")
     if speaker is not None and report is not None:
         raise EarwitnessError("--report compares two recordings, and a store keeps no audio")
-    audio = o.sources(files, channel, times, turns, talker)
+    audio = sources(files, channel, times, turns, talker, recording, encoding, rate, interleaved)
     costs = Costs(prior, miss_cost, false_accept_cost)
     if speaker is None:
         verdict = earwitness.verify(
@@ -67,7 +73,7 @@ def verify(
 
 
 def segment(
-    file: Annotated[Path, Argument(help="A recording.")],
+    file: Annotated[str, Argument(help="A recording, or - for standard input.")],
     output: Annotated[
         Path, Option("--output", "-o", help="A .TextGrid, .ctm or .lab (HTK) file to write.")
     ],
@@ -76,8 +82,11 @@ def segment(
     ] = "phones",
     model: o.Model = None,
     channel: o.Channels = None,
+    encoding: o.Encodings = None,
+    rate: o.Rates = None,
+    interleaved: o.Interleaved = None,
 ) -> None:
     """Cut a recording into ALISP units, phones or syllables."""
     check_output(output, LABELS)
-    (audio,) = o.sources([file], channel, None, None, None)
+    (audio,) = sources([file], channel, encoding=encoding, rate=rate, interleaved=interleaved)
     earwitness.segment(audio, units, model=model).save(output)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError
 
 
@@ -9,7 +10,7 @@ def sample_rate(path: Path) -> float:
     """The file's own sample rate. Raises an `AudioError` if it cannot be read."""
     from earwitness.audio.decoder import decode  # slow to import, and seldom needed
 
-    for block in decode(path):
+    for block in decode(Source(path)):
         return block.rate
     raise AudioError(f"{path}: holds no samples")
 

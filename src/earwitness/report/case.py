@@ -69,6 +69,6 @@ def _describe(audio: Source | Signal, quality: Quality) -> _Side:
     else:
         # The page is handed on, so it names the file and not the folders above it.
         name = audio.path.name + str(audio).removeprefix(str(audio.path))
-        with audio.path.open("rb") as file:
+        with audio.open() as file:
             digest = hashlib.file_digest(file, "sha256")
     return _Side(name, digest.hexdigest(), quality, reduce(add, deliveries))

@@ -81,11 +81,16 @@ def decode_corpora(corpora: Sequence[Corpus], workers: Workers, cache: Path) -> 
 def audio_key(source: Source) -> str:
     """A digest of the file's bytes and of the part that is meant."""
     try:
-        status = source.path.stat()
-        content = _hash_file(source.path, status.st_size, status.st_mtime_ns)
+        if source.data is None:
+            status = source.path.stat()
+            content = _hash_file(source.path, status.st_size, status.st_mtime_ns)
+        else:
+            content = hashlib.sha256(source.data).hexdigest()
     except OSError as error:
         raise AudioError(f"{source.path}: cannot be read ({error.strerror})") from error
-    return digest([content, source.channel, source.spans])
+    coding = [source.encoding, source.rate, source.interleaved]
+    stated = coding if coding != [None, None, 1] else []
+    return digest([content, source.channel, source.spans, *stated])
 
 
 @lru_cache(maxsize=16)  # segments of one long file come one after another

@@ -1,0 +1,66 @@
+"""Choosing part of a recording by channel, time and talker."""
+
+from dataclasses import replace
+
+from earwitness.audio.decoder import decode
+from earwitness.audio.memory import File
+from earwitness.audio.source import Source, as_audio, merge_spans
+from earwitness.audio.spans import intersect, parse_ranges
+from earwitness.audio.turns import Labels, read_everybody
+from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.types import PathLike
+
+
+def excerpt(
+    audio: File | Source,
+    *,
+    channel: int | None = None,
+    times: str | None = None,
+    turns: PathLike | None = None,
+    talker: str | None = None,
+    recording: str | None = None,
+) -> Source:
+    """The part of a recording that meets all of these conditions.
+
+    Args:
+        channel: Counted from 1. If None, an RTTM may say which channel the talker is on.
+        times: One range or several, such as `"0-20, 1:30-2:45"`.
+        turns: An RTTM, a TextGrid or Audacity's labels, which say who talks when.
+        talker: Whose turns to take; it may be None if there is only one person.
+        recording: The RTTM's name for this recording, if that is not the file's name.
+    """
+    source = as_audio(audio)
+    if not isinstance(source, Source):
+        raise AudioError(f"{source}: is an array; slice it to take a part", code="wrong_type")
+    if channel is not None:
+        source = replace(source, channel=channel)
+    limits = [merge_spans(source.spans)] if source.spans else []
+    if times is not None:
+        limits.append(parse_ranges(times))
+    if turns is not None:
+        labels = labels_for(source, turns, talker, recording)
+        name, side = labels.find(talker, source.channel)
+        # In a file of one channel, the sides of a call have been mixed or one has been taken out.
+        mixed = side is None or len(next(decode(source)).samples) == 1
+        source = source if mixed else replace(source, channel=side)
+        limits.append(labels.alone(name, side, mixed=mixed))
+    elif talker is not None or recording is not None:
+        raise EarwitnessError(
+            f"{source.path}: choosing a talker needs a file that says who talks when",
+            option="turns",
+        )
+    spans = limits[0] if limits else ()
+    for limit in limits[1:]:
+        if not (spans := intersect(spans, limit)):
+            where = f"{turns}: has no turn" if turns else f"{source}: has nothing"
+            raise EarwitnessError(f"{where} within {times or source}", code="no_turns")
+    return replace(source, spans=spans)
+
+
+def labels_for(
+    source: Source, turns: PathLike, talker: str | None, recording: str | None
+) -> Labels:
+    """The turns of a recording, found by its file's name unless it came without one."""
+    if recording is None and (source.data is None or source.path.suffix):
+        recording = source.path.name
+    return read_everybody(turns, talker, recording)
