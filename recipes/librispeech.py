@@ -4,7 +4,7 @@
 
 Each chapter's first ten utterances enrol a model. Each of those utterances is also tested against
 the models of every other chapter by a reader of the same sex, so no target shares a session.
-The peers need `pip install resemblyzer` and the `neural` extra.
+The peers need `pip install resemblyzer`.
 """
 
 import argparse

@@ -115,6 +115,7 @@ def test_commands_refuse_before_they_read_anything(run, tmp_path, monkeypatch, c
     status, _, errors = run(*command.split())
     assert status == 2
     assert errors.startswith(f"earwitness: {command.split()[-1]}: ")
+    assert "file to write" in errors or "wrong name" in errors
 
 
 def test_a_place_that_cannot_be_written_is_refused_at_the_start(tmp_path):

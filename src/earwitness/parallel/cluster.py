@@ -34,7 +34,9 @@ def connect(scheduler: str) -> Iterator[Workers]:
         from dask import config
         from distributed import Client
     except ImportError as error:
-        raise EarwitnessError("a scheduler needs Earwitness's `cluster` extra") from error
+        raise EarwitnessError(
+            "a scheduler needs Earwitness's `cluster` extra", code="missing_extra"
+        ) from error
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
