@@ -210,6 +210,7 @@ def test_audacitys_labels(saved, point):
     )
     assert read_turns(saved(text.replace(".", point)), "Speaker 1") == ((0.5, 3), (7, 9.25))
     assert read_turns(saved("1.0\t2.0\t\n3.0\t4.0\n"), None) == ((1, 2), (3, 4))
+    assert read_turns(saved("start end who\n5e-1 2E+00 a\0\n3 4 a\n"), "a") == ((0.5, 2), (3, 4))
 
 
 @pytest.mark.parametrize(
@@ -217,6 +218,8 @@ def test_audacitys_labels(saved, point):
     [
         "0\t2\ta\n3\tx\ta\n",
         "0\t2\ta\n4\t3\ta\n",
+        "0\t2\ta\n0\t1 250.5\ta\n",
+        "0\t2\ta\n0\t1,250\ta\n",
         rttm((0, 1, "a")) + rttm((0, 1, "b")).replace("SPEAKER", "SPEAKR"),
     ],
 )

@@ -123,23 +123,27 @@ def _frames(
     codec, checked = stream.codec_context, False
     first_pause = _AMR_PAUSES.get(codec.codec.canonical_name)
     for packet in container.demux(stream):
-        try:
-            frames = codec.decode(packet)
-            good += 1
-        except av.FFmpegError as error:
-            if first_pause is None:
-                if not isinstance(error, av.InvalidDataError):
-                    raise
+        frames = None
+        if first_pause is None or not _is_pause(packet, first_pause):
+            try:
+                frames = codec.decode(packet)
+                good += 1
+            except av.InvalidDataError:
                 bad += 1
-                continue
-            frames = list(silence(codec, codec.sample_rate // _AMR_FRAMES_A_SECOND))
-            bad += not packet.size or bytes(packet)[0] >> 3 & 15 < first_pause
+        if frames is None:
+            length = codec.sample_rate // _AMR_FRAMES_A_SECOND if first_pause else 0
+            frames = list(silence(codec, length))
         if frames and not checked:
             check_form(path, rate=frames[0].sample_rate, channels=frames[0].layout.nb_channels)
             checked = True
         yield from frames
     if bad > 2 + good // 100:
         raise damaged(path)
+
+
+def _is_pause(packet: "av.Packet[Any]", first_pause: int) -> bool:
+    """Whether an AMR frame holds no speech. FFmpeg's versions refuse those, or invent noise."""
+    return 0 < packet.size < 8 and bytes(packet)[0] >> 3 & 15 >= first_pause
 
 
 def _regroup(path: Path, frames: Iterator[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:

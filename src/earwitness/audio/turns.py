@@ -86,12 +86,12 @@ def read_everybody(path: PathLike, speaker: str | None, recording: str | None) -
         turns = _textgrid_turns(path, parse_textgrid(data, path), speaker and _plain(speaker))
     else:
         try:
-            # Files that were joined have a byte order mark in the middle too.
-            text = unicodedata.normalize("NFC", data.decode().replace("\ufeff", ""))
+            # Joined files have byte order marks in the middle, and fixed-width fields have NULs.
+            text = unicodedata.normalize("NFC", re.sub("[\ufeff\0]", "", data.decode()))
         except UnicodeDecodeError as error:
             raise FormatError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
         lines = re.split(r"\r\n?|\n", text)
-        if is_audacity(lines):
+        if is_audacity(lines) and not any(line.startswith("SPEAKER") for line in lines):
             turns = parse_audacity(lines, path)
         elif recordings := parse_rttm(lines, path):
             name = _choose_recording(path, recording, recordings)
