@@ -51,9 +51,10 @@ def open_parts(source: Source) -> Iterator[tuple[InputContainer, bool]]:
         with source.open() as file:
             yield from _open_parts(source, file)
     except av.FFmpegError as error:
-        raise AudioError(
-            f"{source.path}: is not audio in a known format, or is damaged", code="not_audio"
-        ) from error
+        cause = "is not audio in a known format, or is damaged"
+        if source.data is not None:
+            cause += "; for bare samples, give their encoding and sample rate"
+        raise AudioError(f"{source.path}: {cause}", code="not_audio") from error
     except OSError as error:
         raise unreadable(source.path, error) from error
 
