@@ -127,7 +127,7 @@ CUT = {"id": "u", "start": 0.5, "duration": 5, "recording": TAPE, "supervisions"
     "text",
     [
         lines(NEMO),
-        "\ufeff\r\n" + lines(NEMO | {"text": "-", "rttm_filepath": None}, NEMO),
+        "\ufeff\r\n// dev set\n" + lines(NEMO | {"text": "-", "rttm_filepath": None}, NEMO),
         json.dumps([NEMO], indent=2),
         lines({"key": "u", "spk": "ann", "wav": "a.wav", "vad": [["1", "2"], [2, 3]]}),
         json.dumps({"u": {"wav": "{data_root}/a.wav", "start": 1, "end": 3, "spk_id": "ann"}}),
@@ -177,6 +177,7 @@ def test_a_cut_of_two_people_gives_each_their_own_speech(saved):
         (lines(NEMO) + "\n{'wav': 'a.wav'}\n", "line 3: is not JSON"),
         (lines(NEMO, {"label": "bob"}), "line 2: names no audio file"),
         (lines(NEMO | {"audio_filepath": ["a.wav", "b.wav"]}), "must be one value"),
+        (lines(CUT | {"start": float("nan")}), "expected a number"),
         (lines(TURN), "keep the recordings beside them"),
         (lines({"id": "m", "tracks": []}), "mixed"),
         (lines(CUT | {"recording": TAPE | {"transforms": [{"name": "Speed"}]}}), "'Speed'"),

@@ -163,6 +163,8 @@ def test_every_recording_under_a_header_is_enrolled(saved, text):
 def test_a_cell_that_may_be_a_recording_is_not_dropped(saved):
     with pytest.raises(FormatError, match="line 2: 'b' is in a column without a name"):
         read_enrollments(saved("name,recording,note\nann,a,fine,b\n"))
+    with pytest.raises(FormatError, match="line 2: 'b' is in a column without a name"):
+        read_enrollments(saved(",recordings,name\nb,a,ann\n"))
 
 
 @pytest.mark.parametrize(

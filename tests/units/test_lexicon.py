@@ -32,6 +32,8 @@ def test_lexicons_are_read_as_people_save_them(tmp_path):
     [
         "hello,HH AH L OW\nnew york,N UW Y AO R K\n",
         'Word;Pronunciation\nhello; HH AH L OW;\n;;\n"New York";"N UW Y AO R K"\n',
+        "phones,word,note\nHH AH L OW,hello,a greeting\nN UW Y AO R K,new york,\n",
+        "word phones\nhello HH AH L OW\nnew york N UW Y AO R K\n",
         "hello,HH,AH,L,OW,,\nnew york,N,UW,Y,AO,R,K\n",
         "hello\t0.99\t0.2\t1.0\t1.1\tHH AH L OW\nnew york\tN UW Y AO R K\n",
         "hello 1 0,2 6e-05 1.1 HH AH0 L OW1\nNEW YORK  N UW Y AO R K\n",
@@ -56,7 +58,16 @@ def test_what_only_looks_like_a_separator_or_a_weight(tmp_path, text, expected):
     assert lexicon_of(tmp_path, text) == expected
 
 
-@pytest.mark.parametrize("text", ["read R IY D, R EH D", "hello,HH AH L OW,noun", "hello\t0.9"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "read R IY D, R EH D",
+        "hello,HH AH L OW,noun",
+        "hello\t0.9",
+        "HH AH L OW,hello",
+        "Spring report\na\tAH\nb\tB IY",
+    ],
+)
 def test_unclear_entries_are_refused(tmp_path, text):
     with pytest.raises(FormatError, match="line 1"):
         lexicon_of(tmp_path, text)

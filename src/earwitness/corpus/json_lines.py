@@ -1,26 +1,31 @@
 """Files of JSON objects: one a line, or all in one array, or in one object under their ids."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from earwitness.corpus.lines import Line, has_content, line_error
+from earwitness.corpus.lines import Line, line_error
+from earwitness.corpus.table import parse_number
 
 Object: TypeAlias = dict[str, Any]
 
+_COMMENT = re.compile(r"\s*(#|//)")
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")  # between objects, whether or not an array holds them
 
 
-def is_json(first_line: str) -> bool:
-    """Whether a file's first line with content opens an object, or an array of them."""
-    return bool(re.match(r"\s*(\{|\[\s*(\{|\]|$))", first_line))
+def is_json(line: str) -> bool:
+    """Whether a line opens an object, or an array of them."""
+    return bool(re.match(r"""\[?\s*\{\s*(["'}]|$)|\[\]?$""", line.strip()))
 
 
 def read_objects(path: Path, lines: Iterable[Line]) -> Iterator[tuple[int, Object]]:
     """Each object, after the line on which it starts."""
-    text = "".join(line.rstrip("\r\n") * has_content(line) + "\n" for _, line in lines)
+    text = "".join(
+        "\n" if _COMMENT.match(line) else line.rstrip("\r\n") + "\n" for _, line in lines
+    )
     decode, line, start, end = json.JSONDecoder().raw_decode, 1, 0, 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
@@ -49,7 +54,6 @@ def as_text(value: object) -> str:
 
 def as_number(value: object) -> float:
     """A number, which may be in quotation marks."""
-    try:
-        return float(str(value))
-    except ValueError:
-        raise ValueError(f"{value!r} is not a number") from None
+    if math.isnan(number := parse_number(as_text(value))):
+        raise ValueError(f"expected a number, not {value!r}")
+    return number

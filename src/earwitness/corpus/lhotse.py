@@ -59,7 +59,7 @@ def entries(
 
 
 def channel_number(value: object) -> int:
-    text = as_text(value)
+    text = as_text(value).removesuffix(".0")
     if not (text.isdecimal() and len(text) < 5):
         raise ValueError(f"{value!r} is not a channel, counted from 0")
     return int(text)
@@ -69,7 +69,8 @@ def _supervised(line: int, recording: Object, part: Object, first: float, last: 
     """A supervision, whose times count from `first` and which may reach outside its cut."""
     start = first + as_number(part.get("start", 0))
     start, end = max(start, first), min(start + as_number(part.get("duration")), last)
-    if end >= as_number(recording.get("duration", math.inf)) - _ROUNDING and start == 0:
+    length = as_number(recording["duration"]) if "duration" in recording else math.inf
+    if start == 0 and end >= length - _ROUNDING:
         end = math.inf
     source = replace(_source(recording, part.get("channel")), spans=time_span(start, end))
     id, speaker, sex, text = (as_text(part.get(k)) for k in ("id", "speaker", "gender", "text"))
@@ -90,7 +91,7 @@ def _source(recording: Object, channel: object) -> Source:
     ]
     if len(sources) != 1:
         raise ValueError("expected exactly one file with this audio; give cuts of one channel")
-    kind, text = sources[0].get("type"), as_text(sources[0].get("source"))
+    kind, text = as_text(sources[0].get("type")).strip().lower(), as_text(sources[0].get("source"))
     if kind not in ("file", "command"):
         raise ValueError(f"audio of the type {kind!r} is not read; save it to a file")
     source = parse_source(text.rstrip("| ") + "|" if kind == "command" else text)

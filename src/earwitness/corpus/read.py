@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from earwitness.audio.suffixes import AUDIO_SUFFIXES
@@ -16,8 +16,9 @@ from earwitness.corpus.folders import audio_files, read_folders
 from earwitness.corpus.json_lines import is_json
 from earwitness.corpus.json_manifest import json_entries
 from earwitness.corpus.kaldi import read_kaldi
+from earwitness.corpus.layout import HEADER_WITHIN
 from earwitness.corpus.librispeech import is_librispeech, read_librispeech
-from earwitness.corpus.lines import has_content, read_lines, unreadable
+from earwitness.corpus.lines import read_lines, unreadable
 from earwitness.corpus.manifest import table_entries
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.corpus.timit import is_timit, read_timit
@@ -60,12 +61,9 @@ def _read(place: Path) -> list[Recording]:
 
 
 def _read_manifest(path: Path) -> list[Recording]:
-    lines, head = read_lines(path), []
-    for line in lines:
-        head.append(line)
-        if has_content(line[1]):
-            break
-    entries = json_entries if head and is_json(head[-1][1]) else table_entries
+    lines = read_lines(path)
+    head = list(islice(lines, HEADER_WITHIN))
+    entries = json_entries if any(is_json(line) for _, line in head) else table_entries
     return recordings_of(path, list(entries(path, chain(head, lines))))
 
 

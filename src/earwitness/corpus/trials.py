@@ -207,13 +207,13 @@ def _enrollment(layout: Layout, cells: list[str]) -> tuple[str, list[str]]:
 def _under_header(header: list[str], first: int, cells: list[str]) -> list[str]:
     """The recordings in their column, in numbered ones, and in unnamed ones that follow those."""
     names, listing = [], False
-    for column, cell in enumerate(_before_comment(cells)[first:], first):
+    for column, cell in enumerate(_before_comment(cells)):
         heading = plain(header[column]) if column < len(header) else ""
         if not (unnamed := re.fullmatch(r"(unnamed|column|)\d*", heading)):
             listing = column == first or bool(_is_numbered_recording(heading))
         if listing:
             names += _several(cell) if heading.endswith("s") else [cell]
-        elif cell and unnamed:
+        elif cell and unnamed and not (column == 0 and cell.isdecimal()):  # pandas's index
             raise ValueError(f"{cell!r} is in a column without a name; give the column a heading")
     return names
 

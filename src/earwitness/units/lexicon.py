@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import dropwhile
 from typing import TypeAlias
@@ -11,6 +11,7 @@ from typing import TypeAlias
 from earwitness.base.errors import EarwitnessError, FormatError
 from earwitness.base.types import PathLike
 from earwitness.corpus.lines import Line, line_error, read_lines
+from earwitness.corpus.schema import Schema
 from earwitness.units.phoneset import without_stress
 
 Lexicon: TypeAlias = dict[str, tuple[tuple[str, ...], ...]]
@@ -19,10 +20,15 @@ Lexicon: TypeAlias = dict[str, tuple[tuple[str, ...], ...]]
 _VARIANT = re.compile(r"\(\d+\)$")
 _WEIGHT = re.compile(r"[-+]?(\d*[.,]\d+(e[-+]?\d+)?|\d+e[-+]?\d+|\d\d+|[01])", re.IGNORECASE)
 # CMUdict has words that start with one of these marks, and a number may hold a comma.
-_SEPARATOR = re.compile(r"(?<=.);|(?<=\D),|(?<=\d),(?!\d)")
-_HEADER = re.compile(
-    r"(word|spelling|orthography|grapheme)s? (phone|phoneme|pronunciation|transcription|ipa)s?",
-    re.IGNORECASE,
+_SEPARATOR = re.compile(r"\t|(?<=.);|(?<=\D),|(?<=\d),(?!\d)")
+_NO_ENTRY = re.compile(r';;;|#( |$)|sep=.$|[,;"\s]*$')
+_HEADINGS = Schema(
+    expected="a word, then its phones",
+    headings={
+        "word": "word words spelling orthography grapheme",
+        "phones": "phones phonemes pronunciation pron transcription ipa arpabet",
+    },
+    required=("word", "phones"),
 )
 _ARPABET = re.compile(r"[A-Z]{1,2}[012]?")
 _WORDLIKE = re.compile(r"[^\W\d_][\w'.-]{3,}|[A-Za-z]?[a-z]{2}")
@@ -58,47 +64,67 @@ def cmu_lexicon() -> Lexicon:
 
 def _parse(lines: Iterable[Line], path: PathLike) -> Lexicon:
     lexicon: Lexicon = {}
-    for number, line in lines:
-        line = line.partition(" # ")[0].strip()
-        if not line.strip(',;" \t') or line.startswith((";;;", "# ")):
-            continue
-        try:
-            spelling, pronunciations = _entry(line)
-        except (ValueError, csv.Error) as error:
-            raise line_error(path, number, str(error)) from error
+    for spelling, phones in _entries(lines, path):
         word = " ".join(words(_VARIANT.sub("", spelling))) if not spelling.isalpha() else spelling
         word = unicodedata.normalize("NFC", word).casefold()
-        for phones in pronunciations:
-            spoken = tuple(map(without_stress, phones))
-            if spoken not in lexicon.setdefault(word, ()):
-                lexicon[word] += (spoken,)
+        spoken = tuple(map(without_stress, phones))
+        if spoken not in lexicon.setdefault(word, ()):
+            lexicon[word] += (spoken,)
     if not lexicon:
         raise FormatError(f"{path}: holds no pronunciations", code="empty_list")
     return lexicon
 
 
-def _entry(line: str) -> tuple[str, list[list[str]]]:
-    """A line's word, which may hold spaces, and its pronunciations. A header has none."""
+def _entries(lines: Iterable[Line], path: PathLike) -> Iterator[tuple[str, list[str]]]:
+    """Each pronunciation, after its word as the file spells it."""
+    trimmed = ((number, line.partition(" # ")[0].strip()) for number, line in lines)
+    kept = [(number, line) for number, line in trimmed if not _NO_ENTRY.match(line)]
+    is_table = 2 * sum(bool(_SEPARATOR.search(line)) for _, line in kept[:99]) > len(kept[:99])
+    named: list[int] = []  # the columns of the word and the phones, if a header names them
+    for number, line in kept:
+        try:
+            cells = _cells(line, is_table)
+            if number == kept[0][0] and (named := _header(cells)):
+                named = named if cells[2:] or named[0] else []  # phones may run on past it
+                continue
+            if named:
+                cells = [cell for column in named for cell in cells[column : column + 1]]
+            word, *rest = cells or [""]
+            yield from ((word, phones) for phones in _pronunciations(word, rest))
+        except (ValueError, csv.Error) as error:
+            raise line_error(path, number, str(error)) from error
+
+
+def _cells(line: str, is_table: bool) -> list[str]:
     if "\t" in line:
         cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
     elif separator := _SEPARATOR.search(line):
         cells = next(csv.reader([line], delimiter=separator[0], skipinitialspace=True))
     else:
         cells = _at_spaces(line)
-    word, *cells = (cell.strip() for cell in cells)
-    if _HEADER.fullmatch(f"{word} {cells[-1] if cells else ''}"):
-        return word, []
-    if _ENDS_IN_PHONES.search(word) and not word.isupper():
-        raise ValueError(f"{word!r} is not a word; give each pronunciation a line of its own")
+        if is_table and (line[0] == "," or _WORDLIKE.fullmatch(line.split()[-1])):
+            raise ValueError("expected a word, then its phones; start a title with # and a space")
+    return [cell.strip() for cell in cells]
+
+
+def _header(cells: list[str]) -> list[int]:
+    """The columns of the word and of its phones, if these cells are headings."""
+    roles = _HEADINGS.roles(cells)
+    return [roles["word"], roles["phones"]] if len(roles) == 2 else []
+
+
+def _pronunciations(word: str, cells: list[str]) -> list[list[str]]:
+    if _ENDS_IN_PHONES.search(word) and not (word + "".join(cells)).isupper():
+        raise ValueError(f"{word!r} is not a word; write a word, then one pronunciation, a line")
     said = [phones for cell in cells if (phones := _phones(cell))]
     if not word or not said:
         raise ValueError("expected a word, then its phones")
     if len(said) > 1 and all(len(phones) == 1 for phones in said):  # a cell for each phone
-        return word, [_phones(" ".join(phone for (phone,) in said))]
+        return [[phone for (phone,) in said]]
     said = [phones for phones in said if not phones[0].isdecimal() or phones[1:]] or said  # counts
-    if len(said) > 1 and any(len(phones) == 1 for phones in said):
-        raise ValueError("has columns besides the word, its weights and its phones; remove them")
-    return word, said
+    if len(said) > 1 and any(len(each) == 1 or _WORDLIKE.fullmatch(each[0]) for each in said):
+        raise ValueError("has columns besides the word, its weights and its phones; add a header")
+    return said
 
 
 def _at_spaces(line: str) -> list[str]:
