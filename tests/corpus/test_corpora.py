@@ -77,6 +77,7 @@ def test_other_commands_are_refused_by_name(saved, tmp_path, monkeypatch, comman
     ("name", "text", "message"),
     [
         ("wav.scp", "u a.wav\nu b.wav\n", "line 2: 'u' is listed twice"),
+        ("wav.scp", "u -\n", "path is missing"),
         ("wav.scp", "u a.ark:17\n", "archive"),
         ("segments", "s other 0 1\n", "'other' is not in wav.scp"),
         ("segments", "s u 2 1\n", "not a time range"),

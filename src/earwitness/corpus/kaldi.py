@@ -103,12 +103,13 @@ def parse_source(entry: str) -> Source:
     """A path, or a command that ends in `|`, as `wav.scp` holds them."""
     if entry.endswith("|"):
         file, channel = _converted_file(entry[:-1])
-        return Source(file, channel)
-    if re.search(r"\.ark:\d+$", entry):
+    elif re.search(r"\.ark:\d+$", entry):
         raise ValueError("audio inside a Kaldi archive cannot be read; list the audio files")
-    if not entry:
+    else:
+        file, channel = re.sub(r"""^(["'])(.+)\1$""", r"\2", entry).replace("\\", "/"), None
+    if not file or Path(file) == Path("-"):  # a list must not make us wait for standard input
         raise ValueError("the path is missing")
-    return Source(re.sub(r"""^(["'])(.+)\1$""", r"\2", entry).replace("\\", "/"))
+    return Source(file, channel)
 
 
 def _converted_file(command: str) -> tuple[str, int | None]:
