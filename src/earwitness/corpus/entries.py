@@ -38,9 +38,10 @@ def at_line(path: Path, line: int) -> Iterator[None]:
     """Report a ValueError as a fault in a line of a manifest."""
     try:
         yield
+    except TimeError as error:
+        raise line_error(path, line, str(error), code="unclear_times") from error
     except ValueError as error:
-        code = "unclear_times" if isinstance(error, TimeError) else None
-        raise line_error(path, line, str(error), code=code) from error
+        raise line_error(path, line, str(error)) from error
 
 
 def recordings_of(path: Path, entries: Sequence[Entry]) -> list[Recording]:

@@ -78,7 +78,7 @@ def _from_forms(path: PathLike, splits: Mapping[str | None, list[Row]], schema: 
     for is_sure in schema.signs:
         forms = [each for each in forms if any(map(is_sure, fitting[each, delimiter]))] or forms
     if len(forms) > 1:
-        cause = f"could be `{forms[0]}` or `{forms[1]}`; add a first line naming the columns"
+        cause = f"could be `{forms[0]}` or `{forms[1]}`; say which by naming the columns"
         raise line_error(path, first_line, cause, code="ambiguous_columns", option="columns")
     return Layout.of(forms[0], delimiter)
 

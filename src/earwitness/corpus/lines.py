@@ -29,8 +29,10 @@ def line_error(
 
 
 def unreadable(path: PathLike, error: OSError) -> FormatError:
-    code = "list_not_found" if isinstance(error, FileNotFoundError) else "unreadable_list"
-    return FormatError(f"{path}: cannot be read ({error.strerror})", code=code)
+    return FormatError(
+        f"{path}: cannot be read ({error.strerror})",
+        code="list_not_found" if isinstance(error, FileNotFoundError) else "unreadable_list",
+    )
 
 
 def read_lines(path: PathLike) -> Iterator[Line]:

@@ -75,8 +75,10 @@ class TimeColumns:
                     f"the column {header[at]!r} seems to hold times, but is not understood; name "
                     "it start, end or duration, with a unit as in start_ms, or else rename it"
                 )
-        if "start" not in columns and columns.pop("duration", None) and "end" in columns:
-            raise TimeError("there is an end and a duration, but no start; add that column")
+        if "start" not in columns and "duration" in columns:
+            if "end" in columns:
+                raise TimeError("there is an end and a duration, but no start; add that column")
+            del columns["duration"]  # it is that of the whole file
         cells = (row[at] for at, _ in columns.values() for row in rows)
         times = cls(columns, "," if any("," in cell for cell in cells) else ".")
         if {heading.lower() for heading in header} >= _SPEECHBRAIN and times._count_samples(rows):
