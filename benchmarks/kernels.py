@@ -207,7 +207,7 @@ def show(races: Iterable[Race], hours: float) -> None:
 
 
 def _features(samples: Floats) -> Floats:
-    """17 MFCC and their deltas, by the steps of `FrontEnd` without its speech detector."""
+    """17 MFCC and their deltas, by the steps of `Cepstra` without its speech detector."""
     static = cepstra(log_filterbank(32768 * samples, rate=RATE, bank=_BANK), count=16, lifter=22)
     frames = np.hstack([static, deltas(static)])
     normalise(frames, np.ones(len(frames), bool), frames.shape[1], True)

@@ -23,7 +23,7 @@ from earwitness.audio.reader import read, write_wav
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Floats
 from earwitness.corpus.read import read_corpus
-from earwitness.features.pitch import HIGHEST, LOWEST, track_pitch
+from earwitness.features.pitch import Pitch, track_pitch
 from earwitness.features.spectrum import FRAME_RATE
 
 RATE = 8000
@@ -58,7 +58,7 @@ def read_calls(corpus: Path, count: int) -> list[Floats]:
 def praat_pitch(samples: Floats) -> Floats:
     """Praat's autocorrelation track at the nearest frames of our grid, 0 when unvoiced."""
     sound = parselmouth.Sound(samples.astype(np.float64), RATE)
-    pitch = sound.to_pitch(1 / FRAME_RATE, LOWEST, HIGHEST)
+    pitch = sound.to_pitch(1 / FRAME_RATE, Pitch.lowest, Pitch.highest)
     track = np.zeros(len(samples) * FRAME_RATE // RATE)
     first = int(pitch.x1 * FRAME_RATE)
     track[first : first + pitch.nx] = pitch.selected_array["frequency"]
@@ -71,7 +71,11 @@ def kaldi_seconds(calls: Sequence[Floats]) -> float:
         for index, samples in enumerate(calls):
             write_wav(Path(folder, f"{index}.wav"), samples, RATE)
         listing = "".join(f"{index} {index}.wav\n" for index in range(len(calls)))
-        options = [f"--sample-frequency={RATE}", f"--min-f0={LOWEST}", f"--max-f0={HIGHEST}"]
+        options = [
+            f"--sample-frequency={RATE}",
+            f"--min-f0={Pitch.lowest}",
+            f"--max-f0={Pitch.highest}",
+        ]
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         command = [KALDI, *options, "scp:-", "ark:/dev/null"]
         subprocess.run(command, input=listing.encode(), cwd=folder, check=True, capture_output=True)
@@ -80,7 +84,9 @@ def kaldi_seconds(calls: Sequence[Floats]) -> float:
 
 def compare(calls: Sequence[Floats]) -> Comparison:
     """Run every tracker that is installed."""
-    ours, our_seconds = _timed(lambda samples: track_pitch(samples, rate=RATE), calls)
+    ours, our_seconds = _timed(
+        lambda samples: track_pitch(samples, rate=RATE, settings=Pitch()), calls
+    )
     praat, praat_seconds = _timed(praat_pitch, calls)
     seconds = {"Earwitness": our_seconds, "Praat": praat_seconds}
     if shutil.which(KALDI):

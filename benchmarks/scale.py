@@ -26,6 +26,7 @@ from earwitness.parallel.workspace import open_workspace
 from earwitness.stats.gaussian import Mixture
 from earwitness.training.pieces import decode_corpora
 from earwitness.training.takes import original_takes
+from earwitness.voices.front_end import FRONT_END
 
 _KILL_AFTER = 90.0  # seconds
 
@@ -82,9 +83,7 @@ def cluster(train: Path, test: Path, trials: Path, model: Path) -> None:
 def em_pass(train: Path, address: str, cache: str) -> None:
     """One pass over every frame of speech, in tasks of the size that background models use."""
     with open_workspace(scheduler=address, cache=cache) as space:
-        pieces = decode_corpora(
-            [earwitness.read_corpus(train)], space.workers, space.cache / "audio"
-        )
+        pieces = decode_corpora(space, [earwitness.read_corpus(train)], FRONT_END)
         packed = space.dataset(original_takes(pieces, 8000)).spill(
             lambda analyses: np.vstack([PAPER_LFCC.speech_frames(each) for each in analyses]),
             batch=48,

@@ -32,6 +32,7 @@ from earwitness.units.phones import PhoneRecogniser
 from earwitness.units.segmentation import Segmentation, Segmenter
 from earwitness.units.syllables import PhoneSyllables
 from earwitness.units.utterances import Script, script
+from earwitness.voices.front_end import FRONT_END
 
 RATE = 8000
 
@@ -42,7 +43,7 @@ class Call:
     samples: Floats
 
     def analysis(self) -> Analysis:
-        return Analysis(self.samples, RATE, self.recording)
+        return Analysis(self.samples, RATE, FRONT_END, self.recording)
 
 
 def read_calls(corpus: Path, count: int) -> list[Call]:

@@ -74,8 +74,8 @@ def run(
     network: str | None = None,
 ) -> dict[str, Floats]:
     """Train once, then print and return each row's calibrated scores."""
-    trained = train_in(space, read_corpora(train), settings, network)
-    evidence = yardstick.score(space, trained.model.using(network)).evidence
+    trained = train_in(space, read_corpora(train), settings.using(network))
+    evidence = yardstick.score(space, earwitness.Engine(trained.model, neural=network)).evidence
     held_out, scores = trained.development["telephone"], {}
     for label, systems in rows.items():
         if not evidence.scores.keys() >= set(systems):

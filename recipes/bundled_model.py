@@ -40,20 +40,20 @@ def leave_out(space: Workspace, corpora: Sequence[Corpus]) -> None:
 
     Calibration has two folds rather than four, to save time.
     """
-    pieces = decode_corpora(corpora, space.workers, space.cache / "audio")
+    pieces = decode_corpora(space, corpora, SETTINGS.front_end)
     takes = original_takes(pieces, RATES["full"])
     print("| Left out | Same-sex non-target trials | Decided *same* | Targets decided *same* |")
     print("| --- | ---: | ---: | ---: |")
     for index, corpus in enumerate(corpora[1:], 1):
         heard = [take for take in takes if take.corpus != index]
         unheard = [take for take in takes if take.corpus == index]
-        branch, _ = train_branch(
-            space, "full", heard, replace(SETTINGS, folds=2), None, "the other corpora"
+        systems, branch, _ = train_branch(
+            space, "full", heard, replace(SETTINGS, folds=2), "the other corpora"
         )
         tested = unheard + cut_takes(unheard) + long_takes(unheard, Augmentation())
         usable = with_speech(space, {}, "full", tested)
         protocol = make_protocol(usable, corpus.name, folds=2)
-        trials = develop(lambda _, branch=branch: branch, "full", protocol, space.workers)
+        trials = develop(space, lambda _, built=(systems, branch): built, "full", protocol)
         same = branch.fusions[0].llr(trials.evidence) >= Costs().threshold
         others, own = same[~trials.is_target], same[trials.is_target]
         print(f"| {corpus.name} | {len(others):,} | {others.mean():.2%} | {own.mean():.0%} |")

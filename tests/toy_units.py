@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+from voices import analyse
 
 from earwitness.audio.source import Source
 from earwitness.base.stored import Stored
 from earwitness.corpus.recording import Recording
-from earwitness.features.analysis import Analysis
 from earwitness.units.segmentation import Segmentation, Segmenter
 
 
@@ -34,7 +34,7 @@ def spoken(text, state_durations=None, recording=None):
     if state_durations is None:
         state_durations = np.ones((len(labels), 3), np.int32)
     durations = state_durations.sum(axis=1)
-    analysis = Analysis(lambda: np.zeros(0, np.float32), 8000, recording)
+    analysis = analyse(lambda: np.zeros(0, np.float32), 8000, recording)
     starts = np.cumsum(durations) - durations + 10 * pauses
     analysis.units = Segmentation(labels, starts, state_durations)
     return analysis

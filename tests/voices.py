@@ -5,6 +5,8 @@ import soxr
 from scipy.signal import lfilter
 
 from earwitness.audio.reader import write_wav
+from earwitness.features.analysis import Analysis
+from earwitness.voices.front_end import FRONT_END
 
 RATE = 16000
 FORMANTS = {
@@ -26,6 +28,11 @@ WORDS = {
     "loom": "L UW M",
     "seal": "S IY L",
 }
+
+
+def analyse(samples, rate, *rest, **more):
+    """An analysis through the front end that a new model gets."""
+    return Analysis(samples, rate, FRONT_END, *rest, **more)
 
 
 def speak(speaker, take, seconds=6.0):

@@ -15,10 +15,10 @@ _HOMES = {
     "corpus.recording": ("Corpus", "Recording"),
     "corpus.scores": ("Scores", "read_scores", "write_scores"),
     "corpus.trials": ("Trials", "read_trials"),
+    "engine": ("Engine",),
     "evaluation.evaluate": ("Evaluation", "evaluate"),
     "experiments.run": ("experiment",),
-    "model.file": ("load",),
-    "model.model": ("Model",),
+    "model.model": ("Model", "load"),
     "report.evaluation": ("write_evaluation_report",),
     "tasks.score": ("score",),
     "tasks.segment": ("plot_prosody", "segment"),
@@ -49,11 +49,12 @@ if TYPE_CHECKING:
     from earwitness.corpus.scores import write_scores as write_scores
     from earwitness.corpus.trials import Trials as Trials
     from earwitness.corpus.trials import read_trials as read_trials
+    from earwitness.engine import Engine as Engine
     from earwitness.evaluation.evaluate import Evaluation as Evaluation
     from earwitness.evaluation.evaluate import evaluate as evaluate
     from earwitness.experiments.run import experiment as experiment
-    from earwitness.model.file import load as load
     from earwitness.model.model import Model as Model
+    from earwitness.model.model import load as load
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report
     from earwitness.stats.detection import Costs as Costs
     from earwitness.store.search import Identification as Identification

@@ -9,8 +9,8 @@ import numpy as np
 from earwitness.features.bands import Band
 from earwitness.features.quality import Quality
 from earwitness.fusion.fusion import Fusion
-from earwitness.model.model import Model
-from earwitness.model.voiceprint import Voiceprint
+from earwitness.model.backend import Backend
+from earwitness.model.voiceprint import Probe, Speaker
 from earwitness.stats.detection import Costs
 from earwitness.wording import statement
 
@@ -59,16 +59,17 @@ class Verdict:
 
 
 def judge(
-    model: Model,
-    speaker: Voiceprint,
-    probe: Voiceprint,
+    backend: Backend,
+    speaker: Speaker,
+    probe: Probe,
     costs: Costs | None = None,
     false_accept_rate: float | None = None,
 ) -> Verdict:
     """The verdict on one enrolled speaker and one probe."""
     only = np.zeros(1, np.int64)
-    (found,) = model.compare([speaker], [probe], only, only)
-    fusion, evidence, llr = found.fusion, found.evidence, float(found.llr[0])
+    (found,) = backend.weigh([speaker], [probe], only, only)
+    fusion, evidence = backend.fusion(found), found.evidence
+    llr = float(fusion.llr(evidence)[0])
     threshold = (costs or Costs()).threshold
     if false_accept_rate is not None:
         threshold = fusion.threshold(false_accept_rate)

@@ -1,5 +1,6 @@
 import gc
 import weakref
+from dataclasses import field
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic_write, write_text
-from earwitness.base.stored import Stored, deserialise, digest, remembered, serialise
+from earwitness.base.stored import LOCAL, Stored, deserialise, digest, remembered, serialise
 
 
 class Box(Stored):
@@ -101,3 +102,20 @@ def test_arrays_are_freed_without_the_cycle_collector():
         assert [each() for each in alive] == [None, None]
     finally:
         gc.enable()
+
+
+def test_a_file_names_a_tag_and_every_field():
+    class Tagged(Stored, tag="test-tagged"):
+        size: int = 1
+        place: str = field(default="", metadata=LOCAL)
+
+    data = serialise(Tagged(2, "here"))
+    assert b"Tagged" not in data
+    assert vars(deserialise(data)) == {"size": 2, "place": ""}
+    assert Tagged(2, "here").key == Tagged(2).key
+    with pytest.raises(TypeError, match="other fields"):
+        deserialise(data, lambda tree: tree | {"fields": {}})
+    with pytest.raises(TypeError, match="already has the tag"):
+
+        class Other(Stored, tag="test-tagged"):
+            pass

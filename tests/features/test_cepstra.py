@@ -3,9 +3,9 @@ import wave
 
 import numpy as np
 import pytest
-from voices import speak, telephone
+from voices import analyse, speak, telephone
 
-from earwitness.features.analysis import Analysis, Spectrogram, Step
+from earwitness.features.analysis import Spectrogram, Step
 from earwitness.features.cepstra import PAPER_LFCC, PAPER_MFCC, cepstra, deltas
 from earwitness.features.spectrum import (
     Filterbank,
@@ -14,7 +14,6 @@ from earwitness.features.spectrum import (
     log_filterbank,
     power_spectrum,
 )
-from earwitness.features.speech import SPEECH
 
 
 @pytest.fixture(scope="module")
@@ -63,14 +62,14 @@ def test_deltas_of_a_ramp_are_its_slope_and_flatten_at_the_ends():
 
 
 def test_lfcc_have_33_columns_standardised_over_the_speech(samples):
-    frames = PAPER_LFCC.speech_frames(Analysis(samples, 8000))
+    frames = PAPER_LFCC.speech_frames(analyse(samples, 8000))
     assert frames.shape[1] == 33
     np.testing.assert_allclose(frames.mean(axis=0), 0, atol=1e-4)
     np.testing.assert_allclose(frames.std(axis=0), 1, atol=1e-3)
 
 
 def test_mfcc_have_30_columns_and_lose_only_their_static_mean(samples):
-    frames = PAPER_MFCC.speech_frames(Analysis(samples, 8000))
+    frames = PAPER_MFCC.speech_frames(analyse(samples, 8000))
     assert frames.shape[1] == 30
     np.testing.assert_allclose(frames[:, :15].mean(axis=0), 0, atol=1e-3)
     assert frames[:, :15].std(axis=0).min() > 1.5
@@ -78,14 +77,14 @@ def test_mfcc_have_30_columns_and_lose_only_their_static_mean(samples):
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-6, 0), (3e4, 0), (0.1, 0.5)])
 def test_level_and_offset_change_nothing(samples, gain, offset):
-    plain, changed = Analysis(samples, 8000), Analysis(samples * gain + offset, 8000)
-    assert np.array_equal(plain[SPEECH], changed[SPEECH])
+    plain, changed = analyse(samples, 8000), analyse(samples * gain + offset, 8000)
+    assert np.array_equal(plain.speech, changed.speech)
     np.testing.assert_allclose(changed[PAPER_LFCC], plain[PAPER_LFCC], atol=0.02)
 
 
 @pytest.mark.parametrize("length", [0, 1, 79, 80, 161, 800])
 def test_every_window_gives_one_frame_for_every_10_ms(samples, length):
-    analysis = Analysis(samples[4000 : 4000 + length], 8000)
+    analysis = analyse(samples[4000 : 4000 + length], 8000)
     for window in (0.02, 0.025, 0.032):
         assert len(analysis[Spectrogram(Framing(window))]) == length // 80
     assert np.isfinite(analysis[PAPER_LFCC]).all()
@@ -101,7 +100,7 @@ def test_equal_steps_are_computed_once_and_costly_ones_outlive_the_analysis(samp
             calls.append(1)
             return len(analysis.samples)
 
-    first = Analysis(samples, 8000, cache=tmp_path)
-    later = Analysis(lambda: pytest.fail("the audio was read again"), 8000, cache=tmp_path)
+    first = analyse(samples, 8000, cache=tmp_path)
+    later = analyse(lambda: pytest.fail("the audio was read again"), 8000, cache=tmp_path)
     assert first[Length()] == first[Length()] == later[Length()] == len(samples)
     assert len(calls) == 1

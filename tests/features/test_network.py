@@ -130,7 +130,7 @@ def test_opens_once_until_the_file_changes(tmp_path):
     first = open_network(path)
     assert open_network(str(path)) is first
     os.utime(save(path, gain=2), (0, 0))
-    np.testing.assert_allclose(open_network(path).probe(), 2 * first.probe())
+    np.testing.assert_allclose(open_network(path).signature(), 2 * first.signature())
 
 
 @pytest.fixture
@@ -166,8 +166,8 @@ def test_a_failed_download_says_where_the_file_is(hub):
         open_network("campplus")
 
 
-def test_the_probe_signal_never_changes():
-    signal = network._probe_signal()
+def test_the_fixed_signal_never_changes():
+    signal = network._fixed_signal()
     assert len(signal) == 40000
     pinned = [-0.00249982, -0.02314723, -0.03027302, 0.02262316, -0.01062073]
     np.testing.assert_allclose(signal[[1, 2001, 17777, 30003, 39001]], pinned, atol=1e-7)
@@ -185,4 +185,4 @@ def test_campplus(shared):
     features = reference(windows[0], "povey")[None].astype(np.float32)
     np.testing.assert_allclose(first, net._session.run(None, {"x": features})[0][0], atol=5e-3)
     assert np.corrcoef(first, second)[0, 1] > np.corrcoef(first, other)[0, 1] + 0.1
-    assert net.probe().shape == net.embed(np.zeros(10, np.float32)).shape == (192,)
+    assert net.signature().shape == net.embed(np.zeros(10, np.float32)).shape == (192,)

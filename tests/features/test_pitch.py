@@ -1,10 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from voices import analyse
 
-from earwitness.features.analysis import Analysis
-from earwitness.features.energy import ENERGY
-from earwitness.features.pitch import PITCH, track_pitch
-from earwitness.features.speech import SPEECH
+from earwitness.features import pitch
+
+track_pitch = partial(pitch.track_pitch, settings=pitch.Pitch())
 
 
 def harmonics(hertz, rate, first=1, gain=lambda k: 1 / k):
@@ -45,7 +47,7 @@ def test_a_brief_loss_of_the_odd_harmonics_causes_no_octave_jump():
 def test_noise_and_silence_are_unvoiced_and_frames_lie_on_the_common_grid():
     noise = np.random.default_rng(0).normal(0, 0.5, 8000)
     signal = np.concatenate([noise, harmonics(np.full(8000, 150.0), 8000), np.zeros(8000)])
-    voiced = np.flatnonzero(Analysis(lambda: signal, 8000)[PITCH])
+    voiced = np.flatnonzero(analyse(lambda: signal, 8000).pitch)
     assert voiced[0] == pytest.approx(100, abs=2)
     assert voiced[-1] == pytest.approx(199, abs=2)
 
@@ -59,8 +61,8 @@ def test_level_does_not_matter():
 @pytest.mark.parametrize("length", [0, 79, 80, 500])
 @pytest.mark.parametrize("rate", [8000, 16000])
 def test_silence_of_any_length_gives_a_finite_value_for_each_frame(length, rate):
-    analysis = Analysis(lambda: np.zeros(length, np.float32), rate)
-    assert analysis[PITCH].tolist() == analysis[ENERGY].tolist() == [0] * analysis.frame_count
+    analysis = analyse(lambda: np.zeros(length, np.float32), rate)
+    assert analysis.pitch.tolist() == analysis.energy.tolist() == [0] * analysis.frame_count
 
 
 def test_other_rates_are_refused():
@@ -70,7 +72,7 @@ def test_other_rates_are_refused():
 
 def test_energy_is_in_decibels_from_the_mean_of_the_speech():
     gains = np.repeat([0, 1, 0, 0.1, 0], 4000)
-    analysis = Analysis(lambda: gains * harmonics(np.full(len(gains), 125.0), 8000), 8000)
-    energy = analysis[ENERGY]
+    analysis = analyse(lambda: gains * harmonics(np.full(len(gains), 125.0), 8000), 8000)
+    energy = analysis.energy
     assert energy[75] - energy[175] == pytest.approx(20, abs=0.1)
-    assert energy[analysis[SPEECH]].mean() == pytest.approx(0, abs=1e-3)
+    assert energy[analysis.speech].mean() == pytest.approx(0, abs=1e-3)

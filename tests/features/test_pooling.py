@@ -65,20 +65,20 @@ def test_a_damaged_file_raises_nothing_but_a_value_error(place, damage):
 def test_a_last_short_window_is_averaged_over_its_own_length(tmp_path):
     onnx.save(pooler(**LIKE_CAMPPLUS), tmp_path / "net.onnx")
     net = open_network(tmp_path / "net.onnx")
-    squares = net._front_end(network._probe_signal())[0][0] ** 2
+    squares = net._front_end(network._fixed_signal())[0][0] ** 2
     expected = np.stack([squares[:200].mean(axis=0), squares[200:].mean(axis=0)], axis=1)
-    np.testing.assert_allclose(net.probe(), expected.ravel(), rtol=1e-4)
+    np.testing.assert_allclose(net.signature(), expected.ravel(), rtol=1e-4)
 
 
 def test_a_mended_network_finds_its_separate_weights(tmp_path):
     path = tmp_path / "net.onnx"
     onnx.save(pooler(**LIKE_CAMPPLUS), path, save_as_external_data=True, size_threshold=0)
-    assert open_network(path).probe().all()
+    assert open_network(path).signature().all()
 
 
 def test_the_probe_notices_wrong_pooling_and_old_probes_are_still_recognised(tmp_path):
     onnx.save(pooler(**LIKE_CAMPPLUS), tmp_path / "net.onnx")
     net = open_network(tmp_path / "net.onnx")
-    assert net.gives(net.probe())
-    assert net.gives(net.embed(network._probe_signal()[:32000]))
-    assert not net.gives((net.probe().reshape(80, 2) * [1, 48 / 200]).ravel())
+    assert net.gives(net.signature())
+    assert net.gives(net.embed(network._fixed_signal()[:32000]))
+    assert not net.gives((net.signature().reshape(80, 2) * [1, 48 / 200]).ravel())

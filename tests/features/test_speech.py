@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 import soxr
 from scipy.signal import lfilter
-from voices import speak, telephone
+from voices import analyse, speak, telephone
 
 from earwitness.audio.channel import add_noise
-from earwitness.features.analysis import Analysis
-from earwitness.features.bands import FULL_BAND
-from earwitness.features.quality import BANDWIDTH, QUALITY, Quality
-from earwitness.features.speech import SPEECH
+from earwitness.features.quality import Quality
+from earwitness.voices.front_end import FRONT_END
 
 TIME = np.arange(20 * 8000) / 8000
 NOISE = np.random.default_rng(0).normal(0, 1, len(TIME))
@@ -36,13 +34,13 @@ NOT_SPEECH = {
 
 @pytest.mark.parametrize("name", NOT_SPEECH)
 def test_other_sounds_are_not_speech(name):
-    assert Analysis(NOT_SPEECH[name], 8000)[QUALITY].seconds < 0.3
+    assert analyse(NOT_SPEECH[name], 8000).quality.seconds < 0.3
 
 
 def test_speech_is_found_and_pauses_are_not():
     samples = telephone(speak(3, 0)[0])
     loud = np.abs(samples[: len(samples) // 80 * 80]).reshape(-1, 80).max(axis=1) > 0.01
-    speech = Analysis(samples, 8000)[SPEECH]
+    speech = analyse(samples, 8000).speech
     assert speech[loud].mean() > 0.95
     assert not speech[:15].any()
     assert not speech[-15:].any()
@@ -52,15 +50,15 @@ def test_speech_is_found_and_pauses_are_not():
 def test_minutes_of_leading_silence_change_nothing(hiss):
     samples = telephone(speak(3, 0)[0])
     silence = np.random.default_rng(1).normal(0, hiss, 180 * 8000)
-    plain, late = Analysis(samples, 8000), Analysis(np.r_[silence, samples], 8000)
-    assert not late[SPEECH][:18000].any()
-    assert late[QUALITY].seconds == pytest.approx(plain[QUALITY].seconds, rel=0.02)
+    plain, late = analyse(samples, 8000), analyse(np.r_[silence, samples], 8000)
+    assert not late.speech[:18000].any()
+    assert late.quality.seconds == pytest.approx(plain.quality.seconds, rel=0.02)
 
 
 def test_noise_lowers_the_measured_ratio_by_as_much():
     samples = telephone(speak(2, 0)[0])
     noise = NOISE[: len(samples)]
-    high, low = (Analysis(add_noise(samples, noise, snr=s), 8000)[QUALITY].snr for s in (25, 15))
+    high, low = (analyse(add_noise(samples, noise, snr=s), 8000).quality.snr for s in (25, 15))
     assert high - low == pytest.approx(10, abs=2.5)
 
 
@@ -69,8 +67,8 @@ def test_bandwidth_is_measured_whatever_the_sample_rate(hiss):
     full = speak(2, 0)[0]
     call = soxr.resample(telephone(full), 8000, 16000)
     call += np.random.default_rng(1).normal(0, hiss, len(call))
-    assert Analysis(full, 16000)[BANDWIDTH] >= FULL_BAND
-    assert 3000 < Analysis(call, 16000)[BANDWIDTH] < 4300
+    assert analyse(full, 16000).bandwidth >= FRONT_END.full_band
+    assert 3000 < analyse(call, 16000).bandwidth < 4300
 
 
 def test_qualities_add_by_their_seconds():

@@ -3,12 +3,14 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from earwitness.base.errors import CorpusError, EarwitnessError
-from earwitness.parallel.workers import MANY_TASKS, start_workers
+from earwitness.parallel.processes import MANY_TASKS
+from earwitness.parallel.workers import start_workers
 
 
 def test_only_a_long_job_moves_to_processes_and_they_end_with_it(tmp_path):
@@ -78,3 +80,21 @@ with open_workspace(2) as space:
     said = subprocess.check_output([sys.executable, "scripts/run.py"], cwd=tmp_path, text=True)
     assert said == f"{MANY_TASKS - 1} False\n"
     assert not (tmp_path / "imported").exists()
+
+
+def test_workers_end_with_a_parent_that_is_killed_and_remove_its_voiceprints(tmp_path):
+    script = f"""
+import os, time
+from earwitness.parallel.workspace import open_workspace
+with open_workspace(2, cache={str(tmp_path)!r}) as space:
+    for _ in space.workers.map(lambda n: time.sleep(n * 60), range({MANY_TASKS})):
+        print(space.scratch, flush=True)
+"""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **options) as parent:
+        scratch = Path(parent.stdout.readline().strip())
+        assert len(psutil.Process(parent.pid).children()) >= 2
+        assert scratch.is_dir()
+        parent.kill()
+        parent.communicate(timeout=30)  # the pipes stay open for as long as any child lives
+    assert not scratch.exists()

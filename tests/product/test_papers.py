@@ -63,7 +63,7 @@ def test_the_papers_systems_tell_talkers_apart(results, strangers):
 
 def test_each_sex_has_its_own_background_and_nobody_states_one(results, strangers):
     model = earwitness.load(results / "model.ewm")
-    assert isinstance(model.branches["telephone"].systems["gmm"], SexedSystem)
+    assert isinstance(model.extractor.systems["telephone"]["gmm"], SexedSystem)
     scores = earwitness.read_scores(results / "trials-single/scores.tsv")
     verdict = earwitness.verify(strangers / "s100-0.wav", strangers / "s101-2.wav", model=model)
     assert verdict.llr == pytest.approx(scores.columns["llr"][1], abs=1e-4)
@@ -122,7 +122,7 @@ def test_without_transcripts_the_phone_systems_are_left_out(run, tmp_path):
     status, _, errors = run("train", folder, "-o", output, *systems)
     assert status == 0
     assert "phone systems are left out" in errors
-    assert list(earwitness.load(output).branches["telephone"].systems) == ["prosody"]
+    assert list(earwitness.load(output).extractor.systems["telephone"]) == ["prosody"]
     status, _, errors = run(
         "segment", folder / "s0-0.wav", "-o", tmp_path / "x.ctm", "--model", output
     )

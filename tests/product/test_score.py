@@ -81,6 +81,10 @@ def test_calibration_adapts_a_model_to_new_recordings(run, model_file, tmp_path)
     assert 0 < change["after"] < 0.7
     before, after = earwitness.load(model_file), earwitness.load(output)
     assert after.card["calibrated_on"]["telephone"][0]["name"] == "calls"
-    assert after.branches["full"].key == before.branches["full"].key
-    cohorts = [len(m.branches["telephone"].scorers["gmm"].cohort.steps) for m in (before, after)]
+    assert after.backend.branches["full"].key == before.backend.branches["full"].key
+    assert after.extractor.fingerprint == before.extractor.fingerprint
+    assert after.backend.fingerprint != before.backend.fingerprint
+    cohorts = [
+        len(m.backend.branches["telephone"].scorers["gmm"].cohort.steps) for m in (before, after)
+    ]
     assert cohorts[1] == cohorts[0] + 12

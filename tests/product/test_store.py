@@ -27,7 +27,7 @@ def store(model, tmp_path):
 
 @pytest.fixture(scope="module")
 def voiceprints(model, strangers):
-    return [model.analyse(earwitness.Source(strangers / f"s{n}-0.wav")) for n in range(100, 108)]
+    return earwitness.Engine(model).summarise(*(strangers / f"s{n}-0.wav" for n in range(100, 108)))
 
 
 def test_enrol_verify_list_and_remove(run, model_file, strangers, tmp_path):
@@ -113,11 +113,14 @@ def test_only_people_who_sound_alike_count_fully_against_a_guarded_ratio(
 ):
     llr = np.log(guarded)
     fusion = SimpleNamespace(
-        unbounded=lambda _: llr, unguarded=lambda _: np.log(unguarded), bounds=np.log([1e-3, 1e3])
+        llr=lambda _: llr,
+        unbounded=lambda _: llr,
+        unguarded=lambda _: np.log(unguarded),
+        bounds=np.log([1e-3, 1e3]),
     )
-    found = SimpleNamespace(trials=np.arange(3), llr=llr, fusion=fusion, evidence=None)
-    model = SimpleNamespace(compare=lambda *_: [found])
-    answer = conclude(model, dict.fromkeys("abc"), None, enrolled=50, top=1)
+    found = SimpleNamespace(trials=np.arange(3), evidence=None)
+    backend = SimpleNamespace(weigh=lambda *_: [found], fusion=lambda _: fusion)
+    answer = conclude(backend, dict.fromkeys("abc"), None, enrolled=50, top=1)
     assert answer.threshold == pytest.approx(np.log(needed))
     assert answer.speaker == ("a" if guarded[0] >= needed else None)
 

@@ -4,6 +4,7 @@ import math
 import re
 import wave
 import zipfile
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from voices import RATE, speak, telephone
 
 import earwitness
 from earwitness.audio.reader import write_wav
-from earwitness.model import model as model_module
 from earwitness.verdict import decide
 from earwitness.wording import ratio_text, statement
 
@@ -43,7 +43,7 @@ def test_the_bundled_model_says_when_its_guard_lowered_the_ratio():
 
 def test_the_bundled_model_is_small_and_has_both_bands_and_all_units():
     assert (Path(earwitness.__file__).parent / "model/bundled.ewm").stat().st_size <= 25_000_000
-    assert set(earwitness.load().branches) == {"telephone", "full"}
+    assert set(earwitness.load().backend.branches) == {"telephone", "full"}
     assert set(earwitness.load().segmenters) == {"alisp", "phones"}
 
 
@@ -84,10 +84,11 @@ def test_recordings_as_they_come_give_the_clean_result(model, change):
     assert found.decision == clean.decision
 
 
-def test_a_recording_in_pieces_gives_nearly_the_result_of_the_whole(model, monkeypatch):
+def test_a_recording_in_pieces_gives_nearly_the_result_of_the_whole(model):
     long = said(100, 1, seconds=70)
     whole = earwitness.verify(said(100, 0), long, model=model)
-    monkeypatch.setattr(model_module, "PIECE", 20.0)
+    front_end = replace(model.extractor.front_end, piece=20.0)
+    model = replace(model, extractor=replace(model.extractor, front_end=front_end))
     pieces = earwitness.verify(said(100, 0), long, model=model)
     assert pieces.quality[1].seconds == pytest.approx(whole.quality[1].seconds, rel=0.02)
     assert pieces.systems == pytest.approx(whole.systems, rel=0.25, abs=0.3)

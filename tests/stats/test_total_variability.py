@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
 
-from earwitness.stats.byte_matrix import Quantised
+from earwitness.stats.byte_matrix import ByteMatrix
 from earwitness.stats.total_variability import TotalVariability
 
 
@@ -46,7 +46,7 @@ def test_em_on_added_statistics_recovers_a_planted_subspace():
 
 def test_quantising_loses_about_one_percent():
     matrix = np.random.default_rng(0).normal(size=(3, 5000)) * [[1e-4], [50], [0]]
-    errors = np.linalg.norm(Quantised.of(matrix).values - matrix, axis=1)
+    errors = np.linalg.norm(ByteMatrix.of(matrix).values - matrix, axis=1)
     assert np.all(errors <= 0.012 * np.linalg.norm(matrix, axis=1))
 
 
@@ -55,7 +55,7 @@ def test_quantising_loses_about_one_percent():
 def test_products_of_a_quantised_matrix_equal_those_of_its_values(coarse, error, columns):
     rng = np.random.default_rng(0)
     matrix, vector, weights = (rng.normal(size=shape) for shape in ((9, columns), columns, 9))
-    stored = Quantised.of(matrix, coarse=coarse)
+    stored = ByteMatrix.of(matrix, coarse=coarse)
     assert np.linalg.norm(stored.values - matrix) <= error * np.linalg.norm(matrix)
     assert stored.packed.nbytes == 9 * ((columns + 1) // 2 if coarse else columns)
     np.testing.assert_allclose(stored.times(vector), stored.values @ vector, atol=1e-4)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from earwitness.stats.byte_matrix import Quantised
+from earwitness.stats.byte_matrix import ByteMatrix
 from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
 
 
@@ -16,7 +16,7 @@ def vectors():
 
 
 def test_scores_equal_the_formula_of_adaptive_normalisation(vectors):
-    scorer = CosineScorer(Unchanged(), Quantised.of(vectors[3:]), closest=10)
+    scorer = CosineScorer(Unchanged(), ByteMatrix.of(vectors[3:]), closest=10)
     speaker, test = unit(vectors[0] + vectors[1]), vectors[2]
 
     def standardised(side):
@@ -28,7 +28,7 @@ def test_scores_equal_the_formula_of_adaptive_normalisation(vectors):
 
 
 def test_sketches_keep_cosines(vectors):
-    scorer = CosineScorer(Unchanged(), Quantised.of(vectors), closest=10)
+    scorer = CosineScorer(Unchanged(), ByteMatrix.of(vectors), closest=10)
     pair = [scorer.sketch(scorer.probe(vectors[0] + other)) for other in vectors[1:3]]
     assert len(pair[0]) == 1024
     assert pair[0] @ pair[1] == pytest.approx(0.5, abs=0.1)

@@ -4,7 +4,7 @@ import pytest
 from earwitness.base.stored import deserialise, serialise
 from earwitness.stats.plda import PldaSettings
 from earwitness.systems.default.network import Embedding
-from earwitness.systems.scorers.plda import Backend, PldaScorer
+from earwitness.systems.scorers.plda import Discriminant, PldaScorer
 
 
 class EmbeddingScorer(PldaScorer):
@@ -20,8 +20,8 @@ NOTHING = Embedding(np.zeros(20), 0)
 @pytest.fixture(scope="module")
 def scorer():
     speakers = tuple(str(i // 4) for i in range(120))
-    backend = Backend.train(VECTORS[:30].reshape(-1, 20), speakers, PldaSettings())
-    return deserialise(serialise(EmbeddingScorer(backend)))
+    discriminant = Discriminant.whitened(VECTORS[:30].reshape(-1, 20), speakers, PldaSettings())
+    return deserialise(serialise(EmbeddingScorer(discriminant)))
 
 
 def test_new_speakers_are_told_apart(scorer):

@@ -4,13 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from melodies import hum
-from voices import RATE, speak
+from voices import RATE, analyse, speak
 
 from earwitness.audio.source import Source
 from earwitness.base.errors import CorpusError
 from earwitness.base.stored import deserialise, serialise
 from earwitness.corpus.recording import Recording
-from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.report.delivery import DELIVERY
 from earwitness.systems.default.prosody import ProsodySettings
@@ -25,7 +24,7 @@ MAIN = [SYSTEMS["default"], SYSTEMS["Baseline + deltas + HLDA + eigenchannels"]]
 
 
 def heard(samples, speaker=None):
-    return Analysis(lambda: samples, RATE, Recording("id", Source(Path()), speaker))
+    return analyse(lambda: samples, RATE, Recording("id", Source(Path()), speaker))
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +72,7 @@ def test_summaries_of_pieces_add_up_to_nearly_that_of_the_whole(calls):
     pieces = calls[0][0][system] + calls[0][1][system]
     traits = system.settings.traits
     assert pieces.voiced == pytest.approx(whole.voiced, rel=0.01)
-    assert np.median(np.abs(pieces.describe(traits) - whole.describe(traits))) < 0.02
+    assert np.median(np.abs(pieces.describe(traits, 20) - whole.describe(traits, 20))) < 0.02
 
 
 @pytest.mark.parametrize("settings", MAIN)
@@ -104,4 +103,4 @@ def test_silence_has_no_delivery():
 def test_a_tone_before_the_speech_is_not_taken_for_its_pitch():
     tone = 3000 * np.sin(2 * np.pi * 425 * np.arange(24000) / 8000)
     samples = np.concatenate([tone, np.zeros(8000), hum().samples])
-    assert Analysis(lambda: samples, 8000)[DELIVERY].median_pitch == pytest.approx(120, rel=0.01)
+    assert analyse(lambda: samples, 8000)[DELIVERY].median_pitch == pytest.approx(120, rel=0.01)

@@ -4,7 +4,7 @@ from toy_units import ToySegmenter, ToyUnits, labelled, scores, spoken
 
 from earwitness.base.stored import deserialise, serialise
 from earwitness.evaluation.metrics import measure
-from earwitness.features.cepstra import FrontEnd
+from earwitness.features.cepstra import Cepstra
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings
 from earwitness.stats.gaussian import Mixture
@@ -21,7 +21,7 @@ from earwitness.systems.papers.segmental import (
 from earwitness.systems.scorers.likelihood import LikelihoodSystem
 
 
-class ToyFrontEnd(FrontEnd):
+class ToyCepstra(Cepstra):
     def compute(self, analysis):
         return analysis.frames
 
@@ -44,7 +44,7 @@ def calls(rng, speakers, sessions):
 
 
 def trained(data, monkeypatch):
-    monkeypatch.setattr(segmental, "PAPER_LFCC", ToyFrontEnd())
+    monkeypatch.setattr(segmental, "PAPER_LFCC", ToyCepstra())
     system = SegmentalSettings(ToyUnits(), MixtureSettings(size=2)).train(data)
     return system, deserialise(serialise(system.fit(data)))
 
@@ -56,7 +56,7 @@ def test_equation_2():
 
 def test_worked_example_with_a_pause_and_a_class_unseen_in_enrolment():
     background = Mixture(np.ones(3), np.zeros((3, 1)), np.ones((3, 1)), groups=3)
-    stream = UnitFrames(ToySegmenter(tuple("abc")), ToyFrontEnd())
+    stream = UnitFrames(ToySegmenter(tuple("abc")), ToyCepstra())
     system = SegmentalSystem(LikelihoodSystem(stream, background, relevance=3))
     scorer = system.fit(Dataset.of([]))
     enrolled = said("a", [[2]] * 3)  # moves the mean of a from 0 to 1

@@ -28,7 +28,7 @@ def pieces(speakers=16, sessions=3, each=2, duration=40.0):
     for speaker, session, number in np.ndindex(speakers, sessions, each):
         name = f"{speaker}-{session}-{number}"
         labels = Recording(name, Source(Path(name)), str(speaker), "mf"[speaker % 2], str(session))
-        found.append(Piece(labels, 0, Path(name, "0"), 8000, duration))
+        found.append(Piece(labels, 0, Path(name, "0"), 8000, duration, QUICK.front_end))
     return found
 
 
@@ -137,7 +137,9 @@ def test_threads_and_a_cache_change_nothing(quick, corpus, tmp_path):
 def test_a_second_corpus_teaches_a_guard_which_calibration_drops(quick, corpus, strangers):
     both = earwitness.train([corpus, strangers], QUICK)
     adapted = earwitness.calibrate(strangers, model=both).model
-    guards = [each.branches["telephone"].fusions[0].guard for each in (quick, both, adapted)]
+    guards = [
+        each.backend.branches["telephone"].fusions[0].guard for each in (quick, both, adapted)
+    ]
     assert guards[0] is guards[2] is None
     assert (guards[1].systems, len(guards[1].weights)) == (("gmm",), 2)
 
@@ -163,7 +165,7 @@ def scheduler():
 
 
 def test_processes_give_the_model_and_scores_of_one_core(quick, corpus, strangers, monkeypatch):
-    monkeypatch.setattr("earwitness.parallel.workers.MANY_TASKS", 1)
+    monkeypatch.setattr("earwitness.parallel.processes.MANY_TASKS", 1)
     assert earwitness.train(corpus, QUICK, jobs=2).key == quick.key
     trials = strangers / "trials-single"
     one, two = (earwitness.score(trials, strangers, model=quick, jobs=n).columns for n in (1, 2))

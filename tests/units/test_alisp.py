@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
-from voices import speak, telephone
+from voices import analyse, speak, telephone
 
 from earwitness.base.errors import CorpusError
-from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.decomposition import decompose
 from earwitness.stats.quantiser import cell_moments, label_segments, nearest, train_codebook
@@ -43,7 +42,7 @@ def test_the_codebook_finds_clusters_and_labels_by_cumulated_distance():
 
 
 def test_units_are_learnt_without_transcripts_and_tile_the_speech():
-    calls = [Analysis(telephone(speak(speaker, 0)[0]), 8000) for speaker in range(0, 18, 2)]
+    calls = [analyse(telephone(speak(speaker, 0)[0]), 8000) for speaker in range(0, 18, 2)]
     recogniser = AlispSettings(units=8, gaussians=2).train(Dataset.of(calls[1:]))
     units = calls[0][recogniser]
     assert len(recogniser.names) == 8
@@ -55,4 +54,4 @@ def test_units_are_learnt_without_transcripts_and_tile_the_speech():
 
 def test_too_little_speech_is_an_error():
     with pytest.raises(CorpusError, match="too little speech"):
-        AlispSettings().train(Dataset.of([Analysis(np.zeros(8000), 8000)]))
+        AlispSettings().train(Dataset.of([analyse(np.zeros(8000), 8000)]))

@@ -3,10 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from voices import analyse
 
 from earwitness.audio.source import Source
 from earwitness.corpus.recording import Recording
-from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.units.labels import write_labels
 from earwitness.units.lexicon import cmu_lexicon, read_lexicon, words
@@ -43,11 +43,11 @@ def test_phones_are_learnt_from_each_kind_of_label(tmp_path, form):
         elif form != "transcript":
             write_labels(labels, path, duration=labels[-1][1], tier="phones", recording="x")
         given = {"text": text} if form == "transcript" else {"phones": path}
-        data.append(Analysis(samples, 8000, Recording(str(seed), Source(path), **given)))
+        data.append(analyse(samples, 8000, Recording(str(seed), Source(path), **given)))
     recogniser = PhoneSettings(read_lexicon(lexicon), gaussians=1).train(Dataset.of(data))
 
     samples, labels = utterance(99)
-    found, spoken = Analysis(samples, 8000)[recogniser], [row for row in labels if row[2] != "h#"]
+    found, spoken = analyse(samples, 8000)[recogniser], [row for row in labels if row[2] != "h#"]
     assert [recogniser.names[label] for label in found.labels] == [row[2] for row in spoken]
     assert np.median(np.abs(found.starts / 100 - [row[0] for row in spoken])) < 0.04
 

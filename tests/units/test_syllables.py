@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from melodies import GivenPhones, hum
+from voices import analyse
 
-from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.units.syllables import VALLEY_SYLLABLES, SyllableSettings
 
@@ -35,4 +35,4 @@ def test_without_phones_syllables_meet_at_the_energy_valleys(rate):
 @pytest.mark.parametrize("length", [0, 24000])
 def test_bursts_of_noise_are_no_syllables(length):
     noise = np.random.default_rng(0).normal(size=length) * (np.arange(length) % 4000 < 2000)
-    assert len(Analysis(lambda: noise, 8000)[VALLEY_SYLLABLES].labels) == 0
+    assert len(analyse(lambda: noise, 8000)[VALLEY_SYLLABLES].labels) == 0

@@ -1,7 +1,7 @@
 """Immutable objects that turn into arrays and JSON, and back, without pickle.
 
-Settings, trained parts, summaries and cached features are all `Stored`. Class and field names are
-part of the model format: renaming one needs a new format version and a migration.
+Settings, trained parts, summaries and cached features are all `Stored`. Files name a class by its
+tag. Tags and field names are part of the formats: changing one needs a new version and a migration.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 import safetensors.numpy
@@ -23,26 +23,33 @@ T = TypeVar("T")
 _CLASSES: dict[str, type["Stored"]] = {}
 _TREE = "json"
 
+LOCAL = {"local": True}
+"""Metadata of a field that holds only on this machine, so is in no file and no key."""
+
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Stored:
     """Base class that makes each subclass a frozen dataclass which `serialise` can write.
 
     Fields may hold arrays, numbers, text, None, other `Stored` objects, and tuples or
-    text-keyed dicts of those.
+    text-keyed dicts of those. A class that goes into a model or a store declares a tag, as in
+    `class Mixture(Stored, tag="mixture")`. Any other is known by its name, which suits a cache.
     """
 
-    def __init_subclass__(cls) -> None:
+    tag: ClassVar[str]
+
+    def __init_subclass__(cls, tag: str | None = None) -> None:
         super().__init_subclass__()
         dataclass(frozen=True, eq=False)(cls)
-        known = _CLASSES.setdefault(cls.__name__, cls)
-        if known.__module__ != cls.__module__:
-            raise TypeError(f"{known.__module__} already has a stored class {cls.__name__}")
+        cls.tag = tag or f"{cls.__module__}:{cls.__qualname__}"
+        known = _CLASSES.setdefault(cls.tag, cls)
+        if (known.__module__, known.__qualname__) != (cls.__module__, cls.__qualname__):
+            raise TypeError(f"{known.__qualname__} already has the tag {cls.tag!r}")
 
     @cached_property
     def key(self) -> str:
         """A digest of the content: equal objects have equal keys, in any process."""
-        return digest([type(self).__name__, _fields(self)])
+        return digest([self.tag, _fields(self)])
 
 
 class Additive(Stored):
@@ -76,10 +83,13 @@ def serialise(value: object, *, compact: bool = False) -> bytes:
     return safetensors.numpy.save({**arrays, _TREE: np.frombuffer(tree.encode(), np.uint8)})
 
 
-def deserialise(data: bytes) -> Any:
-    """Rebuild what `serialise` packed. Only `Stored` classes are ever constructed."""
+def deserialise(data: bytes, migrate: Callable[[Any], Any] = lambda tree: tree) -> Any:
+    """Rebuild what `serialise` packed. Only `Stored` classes are ever constructed.
+
+    `migrate` rewrites the JSON first, for data in an earlier format.
+    """
     arrays = safetensors.numpy.load(data)
-    return _build(json.loads(arrays[_TREE].tobytes()), arrays)
+    return _build(migrate(json.loads(arrays[_TREE].tobytes())), arrays)
 
 
 def defining_modules() -> list[str]:
@@ -111,7 +121,7 @@ def _describe(item: Any, arrays: dict[str, NDArray[Any]], compact: bool) -> obje
         arrays[name] = np.asarray(item, order="C")
         return {"array": name}
     if isinstance(item, Stored):
-        return {"class": type(item).__name__, "fields": each(_fields(item))}
+        return {"tag": item.tag, "fields": each(_fields(item))}
     if isinstance(item, dict):
         return {"dict": each(item)}
     if isinstance(item, tuple | list):
@@ -123,8 +133,10 @@ def _build(node: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     match node:
         case {"array": name}:
             return arrays[name]
-        case {"class": name, "fields": content}:
-            return _CLASSES[name](**{key: _build(entry, arrays) for key, entry in content.items()})
+        case {"tag": tag, "fields": content}:
+            if content.keys() != set(_names(_CLASSES[tag])):  # no default may stand in for one
+                raise TypeError(f"{tag} has other fields than {', '.join(content)}")
+            return _CLASSES[tag](**{key: _build(entry, arrays) for key, entry in content.items()})
         case {"dict": content}:
             return {key: _build(entry, arrays) for key, entry in content.items()}
         case list():
@@ -133,4 +145,8 @@ def _build(node: Any, arrays: dict[str, NDArray[Any]]) -> Any:
 
 
 def _fields(item: Stored) -> dict[str, Any]:
-    return {field.name: getattr(item, field.name) for field in fields(cast(Any, item))}
+    return {name: getattr(item, name) for name in _names(type(item))}
+
+
+def _names(stored: Any) -> list[str]:
+    return [field.name for field in fields(stored) if field.metadata != LOCAL]

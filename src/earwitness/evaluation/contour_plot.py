@@ -7,8 +7,7 @@ import numpy as np
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Floats, Seconds
 from earwitness.features.analysis import Analysis
-from earwitness.features.energy import ENERGY
-from earwitness.features.pitch import PITCH, to_hertz
+from earwitness.features.pitch import to_hertz
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.systems.papers.contours import Curve, basis, fit_curves, normalise_time
 from earwitness.units.segmentation import Segmenter
@@ -49,10 +48,10 @@ def plot_contours(
     pitch, energy = (
         fit_curves(values, curve) @ basis(curve).T for values in (syllables.pitch, syllables.energy)
     )
-    hertz = np.where(analysis[PITCH] > 0, analysis[PITCH], np.nan)
+    hertz = np.where(analysis.pitch > 0, analysis.pitch, np.nan)
     for axes, measured, fitted in (
         (above, hertz, to_hertz(pitch)),
-        (below, analysis[ENERGY], energy),
+        (below, analysis.energy, energy),
     ):
         _trace(axes, np.arange(len(hertz), dtype=float), measured, (start, end), "C0.", "measured")
         gaps = np.full((len(fitted), 1), np.nan)

@@ -12,6 +12,7 @@ from earwitness.base.outputs import MODEL, SCORES, TABLE, check_output
 from earwitness.base.types import Floats, PathLike
 from earwitness.corpus.recording import Corpus
 from earwitness.corpus.scores import Scores, write_scores
+from earwitness.engine import Engine
 from earwitness.experiments.papers import PROSODY_VARIANTS, TABLES
 from earwitness.experiments.tables import write_tables
 from earwitness.experiments.yardstick import Yardstick
@@ -49,7 +50,7 @@ def experiment(
         trained = train_in(space, read_corpora(train), settings)
         trained.model.save(folder / "model.ewm")
         _log.info("Scoring %d trials", len(yardstick.trials))
-        scored = yardstick.score(space, trained.model)
+        scored = yardstick.score(space, Engine(trained.model))
         _log.info("Fusing, and writing the tables")
         rows = _fuse_rows(space, trained.development["telephone"], scored.evidence)
     sections = ["# The papers' tables\n"]

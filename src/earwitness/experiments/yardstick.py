@@ -12,7 +12,7 @@ from earwitness.base.types import PathLike
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.corpus.trials import Trials, read_enrollments, read_trials
-from earwitness.model.model import Model
+from earwitness.engine import Engine
 from earwitness.parallel.workspace import Workspace
 from earwitness.tasks.score import Scored, find_sides, score_in
 from earwitness.training.pieces import audio_key
@@ -46,17 +46,20 @@ class Yardstick:
         for name, trials in self.lists.items():
             yield name, trials, slice(start, start := start + len(trials))
 
-    def score(self, space: Workspace, model: Model) -> Scored:
+    def score(self, space: Workspace, engine: Engine) -> Scored:
         """Score every trial, unless the cache has this model's scores on this very audio."""
         keys = {}
         for source in {*self.tested, *(source for own in self.enrolled for source in own)}:
             with suppress(AudioError):  # scoring names it and sets it aside
                 keys[source] = audio_key(source)
         audio = [[keys.get(source) for source in own] for own in (*self.enrolled, self.tested)]
-        stage = digest([model, audio, self.trials.model_index, self.trials.test_index])
+        pairs = self.trials.model_index, self.trials.test_index
+        stage = digest([engine.extractor, engine.backend, audio, *pairs])
         return remembered(
             space.cache / "scores" / stage,
-            lambda: score_in(space, model, self.trials, self.enrolled, self.tested, with_cues=True),
+            lambda: score_in(
+                space, engine, self.trials, self.enrolled, self.tested, with_cues=True
+            ),
         )
 
 

@@ -1,25 +1,27 @@
 """A stretch of audio and everything computed from it, each thing once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
+from earwitness.audio.reader import RATE, read_pieces
+from earwitness.audio.source import Signal, Source
 from earwitness.base.stored import Stored, remembered
-from earwitness.base.types import Floats, Seconds
+from earwitness.base.types import Floats, Hertz, Mask, Seconds
 from earwitness.corpus.recording import Recording
+from earwitness.features.bands import RATES, Band, resample
+from earwitness.features.quality import Quality
 from earwitness.features.spectrum import FRAME_RATE, Framing, power_spectrum
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 
-_LEVEL = 3000.0  # RMS given to the louder frames, in 16-bit units
-
 
 class Step(Stored, ABC, Generic[T_co]):
-    """Something computed from a recording: a front end, a recogniser, a system's summary.
+    """Something computed from a recording: cepstra, a recogniser, a system's summary.
 
     Steps with equal content are one step, so all who ask for it share the result.
     """
@@ -32,6 +34,50 @@ class Step(Stored, ABC, Generic[T_co]):
         """Do the work. Callers write `analysis[step]` instead, and never alter what they get."""
 
 
+class Screen(Stored, ABC):
+    """Cuts out of a recording what a front end must never hear."""
+
+    @abstractmethod
+    def apply(self, samples: Floats) -> Floats:
+        """What remains of 16 kHz samples."""
+
+
+class FrontEnd(Stored, tag="front-end"):
+    """How a model hears: the steps and settings that all of its systems share.
+
+    Attributes:
+        speech: The speech detector.
+        audible: The speech, with the soft sounds beside it.
+        level: RMS given to the louder frames, in 16-bit units.
+        full_band: The measured bandwidth from which a recording has the full band.
+        piece: A longer recording is analysed in pieces of about this length, whose summaries add.
+        least_in_piece: Speech below which a piece is left out.
+        least_speech: Speech below which a recording gets no verdict.
+    """
+
+    speech: Step[Mask]
+    audible: Step[Mask]
+    pitch: Step[Floats]
+    energy: Step[Floats]
+    bandwidth: Step[Hertz]
+    quality: Step[Quality]
+    screen: Screen | None = None
+    level: float = 3000.0
+    full_band: Hertz = 6500.0
+    piece: Seconds = 300.0
+    least_in_piece: Seconds = 0.3
+    least_speech: Seconds = 1.0
+
+    def pieces(self, audio: Source | Signal, seconds: Seconds | None = None) -> Iterator[Floats]:
+        """A recording's screened samples at 16 kHz, a piece at a time."""
+        for samples in read_pieces(audio, seconds=seconds or self.piece):
+            yield self.screen.apply(samples) if self.screen else samples
+
+    def analyse(self, samples: Floats, band: Band) -> "Analysis":
+        """An analysis of 16 kHz samples in one band."""
+        return Analysis(resample(samples, RATE, RATES[band]), RATES[band], self)
+
+
 class Analysis:
     """Minutes of audio at most: samples, or a function that reads them if a step needs them.
 
@@ -39,6 +85,7 @@ class Analysis:
 
     Attributes:
         rate: Samples a second: 8000 for the telephone band, 16000 for the full band.
+        front_end: Gives the speech, pitch, energy and quality, to every step alike.
         recording: What the corpus says about the audio, during training.
         original: False for a cut or simulated copy that training made.
     """
@@ -47,12 +94,14 @@ class Analysis:
         self,
         samples: Floats | Callable[[], Floats],
         rate: int,
+        front_end: FrontEnd,
         recording: Recording | None = None,
         cache: Path | None = None,
         *,
         original: bool = True,
     ) -> None:
         self.rate = rate
+        self.front_end = front_end
         self.recording = recording
         self.original = original
         self._read = samples if callable(samples) else lambda: samples
@@ -71,8 +120,34 @@ class Analysis:
     def samples(self) -> Floats:
         """The signal without its offset, at a standard level, in 16-bit units."""
         if self._samples is None:
-            self._samples = _standardise(self._read(), self.rate // FRAME_RATE)
+            self._samples = _standardise(
+                self._read(), self.rate // FRAME_RATE, self.front_end.level
+            )
         return self._samples
+
+    @property
+    def speech(self) -> Mask:
+        return self[self.front_end.speech]
+
+    @property
+    def audible(self) -> Mask:
+        return self[self.front_end.audible]
+
+    @property
+    def pitch(self) -> Floats:
+        return self[self.front_end.pitch]
+
+    @property
+    def energy(self) -> Floats:
+        return self[self.front_end.energy]
+
+    @property
+    def bandwidth(self) -> Hertz:
+        return self[self.front_end.bandwidth]
+
+    @property
+    def quality(self) -> Quality:
+        return self[self.front_end.quality]
 
     @property
     def speaker(self) -> str:
@@ -91,7 +166,7 @@ class Analysis:
 
 
 class Spectrogram(Step[Floats]):
-    """Power spectra, (frames, bins), shared by every front end with the same framing."""
+    """Power spectra, (frames, bins), shared by all features with the same framing."""
 
     framing: Framing = Framing()
 
@@ -100,7 +175,7 @@ class Spectrogram(Step[Floats]):
         return power_spectrum(samples, rate=analysis.rate, framing=self.framing)
 
 
-def _standardise(samples: Floats, hop: int) -> Floats:
+def _standardise(samples: Floats, hop: int, level: float) -> Floats:
     low, high = (samples.min(), samples.max()) if len(samples) >= hop else (0, 0)
     if low == high:
         return np.zeros(len(samples), np.float32)
@@ -108,5 +183,5 @@ def _standardise(samples: Floats, hop: int) -> Floats:
     scaled -= scaled.mean()
     frames = scaled[: len(scaled) // hop * hop].reshape(-1, hop)
     power = np.einsum("tn,tn->t", frames, frames).astype(np.float64) / hop
-    scaled *= _LEVEL / np.sqrt(power[power >= power.mean() / 2].mean() + 1e-20)
+    scaled *= level / np.sqrt(power[power >= power.mean() / 2].mean() + 1e-20)
     return scaled

@@ -4,14 +4,11 @@ from typing import Literal, TypeAlias
 
 import soxr
 
-from earwitness.base.types import Floats, Hertz
+from earwitness.base.types import Floats
 
 Band: TypeAlias = Literal["telephone", "full"]
 
 RATES: dict[Band, int] = {"telephone": 8000, "full": 16000}
-
-FULL_BAND: Hertz = 6500.0
-"""The measured bandwidth from which a recording has the full band."""
 
 
 def resample(samples: Floats, source: int, target: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Cepstral front ends. LFCC and MFCC are settings of the one implementation here."""
+"""Cepstra. LFCC and MFCC are settings of the one implementation here."""
 
 from typing import Literal
 
@@ -8,13 +8,17 @@ from earwitness.base.jit import kernel
 from earwitness.base.types import Floats, Mask
 from earwitness.features.analysis import Analysis, Spectrogram, Step
 from earwitness.features.spectrum import Filterbank, Framing, filter_outputs, log_energy
-from earwitness.features.speech import SPEECH
+
+
+def cosines(points: int, count: int) -> Floats:
+    """The first basis functions of the DCT-II, of amplitude 1: (points, count)."""
+    return np.cos(np.pi * np.outer(np.arange(points) + 0.5, np.arange(count)) / points)
 
 
 def cepstra(log_outputs: Floats, *, count: int, lifter: int = 0) -> Floats:
     """Liftered cosine transform, as in HTK: (frames, filters) to (frames, c0 … c_count)."""
     filters, order = log_outputs.shape[1], np.arange(count + 1)
-    basis = np.cos(np.pi * np.outer(np.arange(filters) + 0.5, order) / filters)
+    basis = cosines(filters, count + 1)
     gain = 1 + lifter / 2 * np.sin(np.pi * order / lifter) if lifter else 1
     coefficients: Floats = log_outputs @ (np.sqrt(2 / filters) * basis * gain).astype(np.float32)
     return coefficients
@@ -28,7 +32,7 @@ def deltas(frames: Floats) -> Floats:
 
 
 class LogFilterbank(Step[Floats]):
-    """(frames, filters), shared by every front end with the same filters."""
+    """(frames, filters), shared by all cepstra with the same filters."""
 
     bank: Filterbank
 
@@ -37,7 +41,7 @@ class LogFilterbank(Step[Floats]):
         return np.log(filter_outputs(power, rate=analysis.rate, bank=self.bank))
 
 
-class FrontEnd(Step[Floats]):
+class Cepstra(Step[Floats], tag="cepstra"):
     """Cepstra and their deltas on every frame, normalised over the speech: (frames, dimensions).
 
     The columns are c1 … c_count, their deltas, then the delta of the log energy if asked for.
@@ -62,24 +66,24 @@ class FrontEnd(Step[Floats]):
         frames = np.hstack([static[:, 1:], slopes[:, 1:], slopes[:, : int(self.delta_energy)]])
         if self.normalise != "none":
             scale = self.normalise == "variance"
-            normalise(frames, analysis[SPEECH], frames.shape[1] if scale else self.count, scale)
+            normalise(frames, analysis.speech, frames.shape[1] if scale else self.count, scale)
         return frames
 
     def speech_frames(self, analysis: Analysis) -> Floats:
         """The frames that remain once silence is removed."""
-        return analysis[self][analysis[SPEECH]]
+        return analysis[self][analysis.speech]
 
 
-PAPER_LFCC = FrontEnd(
+PAPER_LFCC = Cepstra(
     Filterbank(Framing(preemphasis=0.95), scale="linear"),
     count=16,
     delta_energy=True,
     normalise="variance",
 )
-"""The acoustic systems' front end in El Hannani and Petrovska-Delacrétaz, section 2."""
+"""The acoustic systems' features in El Hannani and Petrovska-Delacrétaz, section 2."""
 
-PAPER_MFCC = FrontEnd(Filterbank(), count=15, lifter=22, normalise="mean")
-"""Their recognisers' front end, section 3.1."""
+PAPER_MFCC = Cepstra(Filterbank(), count=15, lifter=22, normalise="mean")
+"""Their recognisers' features, section 3.1."""
 
 
 @kernel

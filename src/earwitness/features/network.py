@@ -1,4 +1,4 @@
-"""Pretrained speaker embedders in ONNX form, each fed by the front end it was trained with."""
+"""Pretrained speaker embedders in ONNX form, each fed by the features it was trained with."""
 
 import logging
 import os
@@ -32,17 +32,17 @@ KNOWN_NETWORKS = {
 }
 """Names that `open_network` downloads, with their Hugging Face repository and file."""
 
-FrontEnd: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
+Inputs: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
 """From (N,) samples to a network's inputs, in their order."""
 
 # Exports without sherpa-onnx's metadata are known by what their toolkit calls the input.
 _FRAMEWORK_OF_INPUT = {"feats": "wespeaker", "feature": "3d-speaker"}
 # Strided layers leave too few frames of anything shorter to pool a deviation over.
 _FEWEST_SAMPLES = RATE // 2
-# CAM++ pools over stretches of 2 s, so only a probe that ends within one notices how a runtime
+# CAM++ pools over stretches of 2 s, so only a signal that ends within one notices how a runtime
 # treats the remainder. Models made by Earwitness 0.1.0 hold the embedding of the first 2 s.
-_PROBE_SAMPLES, _FIRST_PROBE_SAMPLES = 5 * RATE // 2, 2 * RATE
-_SAME_NETWORK = 0.999  # cosine between two embeddings of the probe signal
+_FIXED_SAMPLES, _FIRST_SAMPLES = 5 * RATE // 2, 2 * RATE
+_SAME_NETWORK = 0.999  # cosine between two embeddings of the fixed signal
 _OPENING = threading.Lock()
 
 
@@ -52,8 +52,12 @@ class Network:
 
     name: str
     _session: Any
-    _front_end: FrontEnd
+    _inputs: Inputs
     _output: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens it for itself."""
+        return open_network, (self.name,)
 
     def embed(self, samples: Floats) -> Floats:
         """The (D,) float32 embedding, not length-normalised, of 16 kHz samples scaled to ±1.
@@ -65,7 +69,7 @@ class Network:
         if len(samples) < _FEWEST_SAMPLES:
             samples = np.resize(samples, _FEWEST_SAMPLES)
         names = [port.name for port in self._session.get_inputs()]
-        inputs = dict(zip(names, self._front_end(samples), strict=True))
+        inputs = dict(zip(names, self._inputs(samples), strict=True))
         try:
             (output,) = self._session.run([self._output], inputs)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
@@ -74,16 +78,16 @@ class Network:
             raise ModelError(f"{self.name}: is no speaker embedder: it gives no finite vector")
         return np.asarray(output[0], dtype=np.float32)
 
-    def probe(self) -> Floats:
+    def signature(self) -> Floats:
         """The (D,) embedding of a fixed signal, which identifies the weights across exports."""
-        return self.embed(_probe_signal())
+        return self.embed(_fixed_signal())
 
-    def gives(self, probe: Floats) -> bool:
-        """Whether a probe that a model holds came from this network, computing as it does now."""
-        for length in (_PROBE_SAMPLES, _FIRST_PROBE_SAMPLES):
-            ours = self.embed(_probe_signal()[:length])
-            least = _SAME_NETWORK * np.linalg.norm(ours) * np.linalg.norm(probe)
-            if ours.shape == probe.shape and ours @ probe > least:
+    def gives(self, signature: Floats) -> bool:
+        """Whether a model's signature came from this network, computing as it does now."""
+        for length in (_FIXED_SAMPLES, _FIRST_SAMPLES):
+            ours = self.embed(_fixed_signal()[:length])
+            least = _SAME_NETWORK * np.linalg.norm(ours) * np.linalg.norm(signature)
+            if ours.shape == signature.shape and ours @ signature > least:
                 return True
         return False
 
@@ -158,8 +162,8 @@ def _load(runtime: Any, path: Path, name: str) -> Network:
     except Exception as error:
         raise ModelError(f"{name}: is not a usable ONNX network ({_one_line(error)})") from error
     # The embedding comes last where an export also gives its training speakers' logits.
-    network = Network(name, session, _front_end(session, name), session.get_outputs()[-1].name)
-    network.probe()
+    network = Network(name, session, _inputs(session, name), session.get_outputs()[-1].name)
+    network.signature()
     return network
 
 
@@ -167,7 +171,7 @@ def _one_line(error: Exception) -> str:
     return " ".join(str(error).split())[:200]
 
 
-def _front_end(session: Any, name: str) -> FrontEnd:
+def _inputs(session: Any, name: str) -> Inputs:
     """Work out from a network's metadata and inputs which features it expects."""
     metadata, inputs = session.get_modelmeta().custom_metadata_map, session.get_inputs()
     unsupported = ModelError(
@@ -241,13 +245,13 @@ def _slaney_weights(filters: int) -> Floats:
 
 
 @cache
-def _probe_signal() -> Floats:
+def _fixed_signal() -> Floats:
     """A vowel-like sound with gliding pitch and formants, over faint noise.
 
     Model files hold its embedding, so it must never change. That is also why the noise comes from
     integer arithmetic and not from NumPy's generators, whose streams may.
     """
-    index = np.arange(_PROBE_SAMPLES, dtype=np.int64)
+    index = np.arange(_FIXED_SAMPLES, dtype=np.int64)
     time = index / RATE
     pitch = 140 + 30 * np.sin(2 * np.pi * 0.8 * time)
     phase = 2 * np.pi * np.cumsum(pitch) / RATE

@@ -18,26 +18,38 @@ from earwitness.base.types import Floats, Hertz, Ints
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.spectrum import FRAME_RATE
 
-LOWEST: Hertz = 60.0
-HIGHEST: Hertz = 450.0
-
+_ORIGIN: Hertz = 60.0  # of the semitone scale
 _RATE = 8000  # samples a second at which lags are tried
 _HOP = _RATE // FRAME_RATE
 _FIRST_LAG, _LAGS = 16, 120  # covers the range, in a multiple of the processor's vector width
 _REACH = 3  # hops on each side of a frame that its window may touch
-_CUTOFF: Hertz = 1300.0
 _CANDIDATES = 5
-_SILENCE = 0.05  # share of the loud hops' amplitude below which nothing is voiced
 
-_UNVOICED = 0.5  # cost of calling a frame unvoiced; a dip costs its depth
-_OCTAVE = 0.03  # cost of each octave downwards, as multiples of the period dip equally far
-_JUMP = 0.7  # cost of each octave between neighbouring frames
-_SWITCH = 0.3  # cost of starting or ending a voiced run
-_STRAY, _USUAL = 0.3, 0.5  # cost of each octave beyond so many octaves from the median pitch
-_CLEAR = 0.2  # cost below which a frame's best dip is trusted more and more over the median
+_Search = tuple[Hertz, Hertz, float]  # the lowest and highest pitch, and the cost of an octave
 
 
-def track_pitch(samples: Floats, *, rate: int) -> Floats:
+class Pitch(Step[Floats], tag="amdf-pitch"):
+    """`track_pitch` of a recording. A dip costs its depth, which sets the scale of other costs."""
+
+    costly: ClassVar[bool] = True
+
+    lowest: Hertz = 60.0
+    highest: Hertz = 450.0
+    cutoff: Hertz = 1300.0  # of the low-pass filter
+    silence: float = 0.05  # share of the loud hops' amplitude below which nothing is voiced
+    unvoiced: float = 0.5  # cost of calling a frame unvoiced
+    octave: float = 0.03  # cost of each octave downwards, as multiples of a period dip equally far
+    jump: float = 0.7  # cost of each octave between neighbouring frames
+    switch: float = 0.3  # cost of starting or ending a voiced run
+    usual: float = 0.5  # octaves from the median pitch that cost nothing
+    stray: float = 0.3  # cost of each octave beyond those
+    clear: float = 0.2  # cost below which a frame's best dip is trusted ever more over the median
+
+    def compute(self, analysis: Analysis) -> Floats:
+        return track_pitch(analysis.samples, rate=analysis.rate, settings=self)
+
+
+def track_pitch(samples: Floats, *, rate: int, settings: Pitch) -> Floats:
     """Fundamental frequency in Hz, 0 when unvoiced: (frames,), frame t centred on (t + ½) / 100 s.
 
     `rate` must be a multiple of 8000. The signal's level does not matter.
@@ -45,46 +57,37 @@ def track_pitch(samples: Floats, *, rate: int) -> Floats:
     if rate % _RATE:
         raise ValueError(f"pitch needs a multiple of {_RATE} samples a second, not {rate}")
     count = len(samples) // (rate // FRAME_RATE)
-    signal, levels = _conditioned(samples, rate, count)
+    signal, levels = _conditioned(samples, rate, count, settings.cutoff)
     octaves = np.zeros((count, _CANDIDATES), np.float32)
     costs = np.full(octaves.shape, np.inf, np.float32)
-    _find_dips(signal, _windows(), octaves, costs)
-    costs += _quietness(levels)[:, None]
-    track = _cheapest_path(octaves, costs)
+    search = float(settings.lowest), float(settings.highest), float(settings.octave)
+    _find_dips(signal, _windows(), search, octaves, costs)
+    costs += _quietness(levels, settings.silence)[:, None]
+    moves = settings.unvoiced, settings.jump, settings.switch
+    track = _cheapest_path(octaves, costs, *moves)
     if track.any():  # a whole run can be an octave out, which only the other runs reveal
         distance = np.abs(octaves - np.log2(np.median(track[track > 0])))
-        doubt = np.minimum(costs[:, :1] / _CLEAR, 1) ** 2
-        track = _cheapest_path(octaves, costs + _STRAY * doubt * np.maximum(distance - _USUAL, 0))
+        doubt = np.minimum(costs[:, :1] / settings.clear, 1) ** 2
+        costs = costs + settings.stray * doubt * np.maximum(distance - settings.usual, 0)
+        track = _cheapest_path(octaves, costs, *moves)
     return track
 
 
 def to_semitones(hertz: Floats) -> Floats:
-    """Semitones above the lowest pitch that is tracked."""
-    semitones: Floats = 12 * np.log2(hertz / LOWEST)
+    """Semitones above 60 Hz."""
+    semitones: Floats = 12 * np.log2(hertz / _ORIGIN)
     return semitones
 
 
 def to_hertz(semitones: Floats) -> Floats:
-    hertz: Floats = LOWEST * np.exp2(semitones / 12)
+    hertz: Floats = _ORIGIN * np.exp2(semitones / 12)
     return hertz
 
 
-class Pitch(Step[Floats]):
-    """`track_pitch` of a recording."""
-
-    costly: ClassVar[bool] = True
-
-    def compute(self, analysis: Analysis) -> Floats:
-        return track_pitch(analysis.samples, rate=analysis.rate)
-
-
-PITCH = Pitch()
-
-
-def _conditioned(samples: Floats, rate: int, count: int) -> tuple[Floats, Floats]:
+def _conditioned(samples: Floats, rate: int, count: int, cutoff: Hertz) -> tuple[Floats, Floats]:
     """The low harmonics at 8 kHz and a steady level, padded, and each frame's former amplitude."""
     step, reach = rate // _RATE, 12 * rate // _RATE
-    taps = np.sinc(2 * _CUTOFF / rate * np.arange(-reach, reach + 1)) * np.hamming(2 * reach + 1)
+    taps = np.sinc(2 * cutoff / rate * np.arange(-reach, reach + 1)) * np.hamming(2 * reach + 1)
     padded = np.pad(samples[: count * _HOP * step].astype(np.float32, copy=False), reach + step)
     signal = np.zeros((count + 2 * _REACH + 2) * _HOP, np.float32)
     body = signal[_REACH * _HOP :][: count * _HOP]
@@ -94,12 +97,12 @@ def _conditioned(samples: Floats, rate: int, count: int) -> tuple[Floats, Floats
     return signal, _flatten_level(body.reshape(count, _HOP))
 
 
-def _quietness(levels: Floats) -> Floats:
+def _quietness(levels: Floats, silence: float) -> Floats:
     """Cost of voicing each frame, which grows as it nears silence."""
     if not levels.any():
         return np.full(len(levels), np.inf, np.float32)
     loud = levels @ levels / levels.sum()  # a mean that silence, however long, does not lower
-    cost: Floats = np.maximum(2 - levels / (_SILENCE * loud), 0)
+    cost: Floats = np.maximum(2 - levels / (silence * loud), 0)
     return cost
 
 
@@ -148,7 +151,9 @@ def _flatten_level(hops: Floats) -> Floats:
 
 
 @kernel
-def _find_dips(signal: Floats, windows: Floats, octaves: Floats, costs: Floats) -> None:
+def _find_dips(
+    signal: Floats, windows: Floats, search: _Search, octaves: Floats, costs: Floats
+) -> None:
     """Each hop's differences are summed once, and shared by the frames around it."""
     span = len(windows)
     recent, amdf = np.zeros((span, _LAGS), np.float32), np.empty(_LAGS, np.float32)
@@ -163,7 +168,7 @@ def _find_dips(signal: Floats, windows: Floats, octaves: Floats, costs: Floats) 
             row, window = recent[(t + k) % span], windows[k]
             for i in range(len(amdf)):
                 amdf[i] += window[i] * row[i]
-        _keep_deepest(amdf, dips, octaves[t], costs[t])
+        _keep_deepest(amdf, search, dips, octaves[t], costs[t])
 
 
 @kernel
@@ -179,9 +184,12 @@ def _differences(signal: Floats, out: Floats) -> None:
 
 
 @kernel
-def _keep_deepest(amdf: Floats, dips: Ints, octaves: Floats, costs: Floats) -> None:
+def _keep_deepest(
+    amdf: Floats, search: _Search, dips: Ints, octaves: Floats, costs: Floats
+) -> None:
     """Write the cheapest dips as log₂ Hz and their costs, in order of cost."""
-    mean = np.float32(1e-20)
+    lowest, highest, downwards = search
+    mean, top = np.float32(1e-20), math.log2(highest)
     for i in range(len(amdf)):
         mean += amdf[i] / np.float32(_LAGS)
     count, bar = np.uint64(0), np.float32(0.9) * mean
@@ -194,10 +202,10 @@ def _keep_deepest(amdf: Floats, dips: Ints, octaves: Floats, costs: Floats) -> N
         shift = (left - right) / (2 * (left + right - 2 * low) + 1e-9)
         depth = max(low - (left - right) * shift / 4, 0)
         hertz = _RATE / (_FIRST_LAG + i + 1 + shift)
-        if depth >= costs[-1] or not LOWEST <= hertz <= HIGHEST:
+        if depth >= costs[-1] or not lowest <= hertz <= highest:
             continue
         octave = math.log2(np.float32(hertz))
-        cost, place = depth + _OCTAVE * (math.log2(HIGHEST) - octave), len(costs) - 1
+        cost, place = depth + downwards * (top - octave), len(costs) - 1
         if cost < costs[place]:
             while place > 0 and costs[place - 1] > cost:
                 costs[place], octaves[place] = costs[place - 1], octaves[place - 1]
@@ -206,7 +214,9 @@ def _keep_deepest(amdf: Floats, dips: Ints, octaves: Floats, costs: Floats) -> N
 
 
 @kernel
-def _cheapest_path(octaves: Floats, costs: Floats) -> Floats:
+def _cheapest_path(
+    octaves: Floats, costs: Floats, rest: float, jump: float, switch: float
+) -> Floats:
     """Viterbi over each frame's candidates and, last, the unvoiced state. Returns Hz."""
     count, unvoiced = len(costs), _CANDIDATES
     origins = np.empty((count + 1, unvoiced + 1), np.uint8)
@@ -215,14 +225,14 @@ def _cheapest_path(octaves: Floats, costs: Floats) -> Floats:
     for t in range(count + 1):
         best, origin = totals[unvoiced], unvoiced
         for j in range(unvoiced):
-            if totals[j] + _SWITCH < best:
-                best, origin = totals[j] + _SWITCH, j
-        following[unvoiced], origins[t, unvoiced] = best + _UNVOICED, origin
+            if totals[j] + switch < best:
+                best, origin = totals[j] + switch, j
+        following[unvoiced], origins[t, unvoiced] = best + rest, origin
         for i in range(unvoiced if t < count else 0):
-            best, origin = totals[unvoiced] + _SWITCH, unvoiced
+            best, origin = totals[unvoiced] + switch, unvoiced
             if t > 0 and costs[t, i] < np.inf:
                 for j in range(unvoiced):
-                    total = totals[j] + _JUMP * abs(octaves[t, i] - octaves[t - 1, j])
+                    total = totals[j] + jump * abs(octaves[t, i] - octaves[t - 1, j])
                     if total < best:
                         best, origin = total, j
             following[i], origins[t, i] = best + costs[t, i], origin

@@ -16,7 +16,7 @@ FRAME_RATE = 100
 _BLOCK = 768  # frames: few enough to stay in the processor's cache, and each block takes the GIL
 
 
-class Framing(Stored):
+class Framing(Stored, tag="framing"):
     """How a frame is prepared for the Fourier transform."""
 
     window: Seconds = 0.020
@@ -25,7 +25,7 @@ class Framing(Stored):
     remove_dc: bool = False
 
 
-class Filterbank(Stored):
+class Filterbank(Stored, tag="filterbank"):
     """Triangular filters whose corners are evenly spaced, on `scale`, from `low` to `high`.
 
     Attributes:

@@ -22,7 +22,7 @@ _TARGETS, _NONTARGETS = 20_000, 100_000  # most trials that a regression learns 
 _QUANTILES = 4001
 
 
-class Validation(Stored):
+class Validation(Stored, tag="validation"):
     """The ratios of the development trials, for Tippett plots and false-accept rates.
 
     Attributes:
@@ -37,7 +37,7 @@ class Validation(Stored):
     pairs: int
 
 
-class Fusion(Stored):
+class Fusion(Stored, tag="fusion"):
     """Attributes:
     svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
     guard: If training had foreign trials, it lowers what a shared setting could explain.

@@ -16,21 +16,22 @@ from earwitness.base.types import Floats
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.fusion.logistic import Scale
 
-_NEUTRAL = math.log(2)  # a ratio below this supports neither side
 
-
-class Guard(Stored):
+class Guard(Stored, tag="guard"):
     """A log-likelihood ratio that is linear in these systems' standardised likeness."""
 
     systems: tuple[str, ...]
     scale: Scale
     weights: Floats
     bias: float
+    neutral: float = math.log(2)  # a ratio below this supports neither side
 
     def limit(self, llr: Floats, evidence: Evidence) -> Floats:
         """The lower of a ratio and the guard's own. If they disagree in sign, it stays near 1."""
         own = self.scale.apply(_likeness(evidence, self.systems)) @ self.weights + self.bias
-        neutral = _NEUTRAL * llr / (_NEUTRAL + np.abs(llr))  # keeps the trials in their order
+        neutral = (
+            self.neutral * llr / (self.neutral + np.abs(llr))
+        )  # keeps the trials in their order
         limited: Floats = np.minimum(llr, np.maximum(own, neutral))
         return limited
 

@@ -18,7 +18,7 @@ _PENALTY = 0.5  # on squared parameters, against the loss of one independent tar
 _LOYALTY = 10.0  # how much harder the penalty draws towards a trained fusion than towards zero
 
 
-class Scale(Stored):
+class Scale(Stored, tag="scale"):
     """Standardises columns. Scores are centred halfway between targets and non-targets."""
 
     centre: Floats
@@ -34,7 +34,7 @@ class Scale(Stored):
         return (table - self.centre) / self.spread
 
 
-class Logistic(Stored):
+class Logistic(Stored, tag="logistic"):
     """Attributes:
     parameters: w, k, u, v and b, end to end.
     limits: The lowest and highest value of each condition in training, (2, conditions).

@@ -13,7 +13,7 @@ _COST, _GAMMA = 2.0, 0.1  # a wide kernel; γ is divided by the number of inputs
 _BLOCK = 1024
 
 
-class Svm(Stored):
+class Svm(Stored, tag="svm"):
     """Attributes:
     limits: The lowest and highest of each input in training. Far outside them, a radial
         kernel would take even a very high score for no evidence.
@@ -25,11 +25,12 @@ class Svm(Stored):
     limits: Floats
     support: Floats
     coefficients: Floats
+    gamma: float = _GAMMA
 
     def score(self, scores: Floats, conditions: Floats) -> Floats:
         """Σ αᵢ·exp(−γ·|x − xᵢ|²) for (trials, systems) scores: (trials,)."""
         inputs = self.scale.apply(np.clip(_inputs(scores, conditions), *self.limits))
-        gamma, margins = _GAMMA / inputs.shape[1], np.empty(len(inputs))
+        gamma, margins = self.gamma / inputs.shape[1], np.empty(len(inputs))
         weights = self.coefficients * np.exp(-gamma * np.sum(self.support**2, axis=1))
         for start in range(0, len(inputs), _BLOCK):
             block = inputs[start : start + _BLOCK]

@@ -1,1 +1,1 @@
-"""The trained model, what it makes of a recording, and its file."""
+"""An extractor and a back end, what they make of a recording, and their file."""

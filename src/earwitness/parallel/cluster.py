@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,9 +12,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class _Cluster:
-    client: Any
+class _Cluster(Workers):
+    def __init__(self, client: Any) -> None:
+        super().__init__()
+        self.client = client
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         # The function holds the model. As a task's result it reaches each worker once, and unlike

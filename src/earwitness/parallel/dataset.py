@@ -12,7 +12,7 @@ import numpy as np
 
 from earwitness.base.progress import track
 from earwitness.base.stored import deserialise, digest, remembered
-from earwitness.parallel.mapping import Serial, Workers
+from earwitness.parallel.mapping import Workers
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -96,7 +96,7 @@ class Dataset(Generic[T_co]):
     """
 
     items: Sequence[Item[T_co]]
-    workers: Workers = field(default_factory=Serial)
+    workers: Workers = field(default_factory=Workers)
     batch: int = 16
     scratch: Path | None = None
     cache: Path | None = None

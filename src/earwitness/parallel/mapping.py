@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from earwitness.base.stored import defining_modules
 
@@ -11,17 +12,20 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Workers(Protocol):
+class Workers:
+    """Does the work on so many threads, or with one job in the calling thread."""
+
+    def __init__(self, jobs: int = 1) -> None:
+        self.jobs, self._threads = jobs, ThreadPoolExecutor(jobs)
+
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Apply a function to every task; results come in order, and few are held at once."""
-        ...
+        if self.jobs == 1:
+            return map(function, tasks)
+        return in_order(lambda task: self._threads.submit(function, task), tasks, 2 * self.jobs)
 
-
-class Serial:
-    """Does the work in the calling thread."""
-
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        return map(function, tasks)
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
 
 
 def in_order(submit: Callable[[T], Any], tasks: Iterable[T], ahead: int) -> Iterator[Any]:

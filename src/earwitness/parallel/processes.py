@@ -6,11 +6,14 @@ Threads lose much of their time to the GIL, which FFmpeg takes about ten times f
 import os
 import pickle
 import secrets
+import shutil
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,19 +27,49 @@ from earwitness.parallel.mapping import Workers, in_order, portable
 T = TypeVar("T")
 R = TypeVar("R")
 
-_IDLE = 300  # seconds after which a worker leaves, so that none outlives a parent that was killed
+MANY_TASKS = 200
+"""Tasks in one list, usually recordings, from which processes repay their start."""
+
 _SAFE_PATH = "PYTHONSAFEPATH"  # without it, a new Python imports from the current folder first
 # loky would take a worker's model and features for a leak, and restart it.
 _ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", "OPENBLAS_NUM_THREADS": "1", _SAFE_PATH: "1"}
 
 
-@dataclass(frozen=True)
-class _Processes:
-    pool: Any
-    jobs: int
-    scratch: Path
+class Processes(Workers):
+    """Threads until the first long list of tasks, and processes from then on.
+
+    Unlike those of `multiprocessing`, they do not run the caller's script again.
+    """
+
+    def __init__(self, jobs: int, scratch: Path) -> None:
+        super().__init__(jobs)
+        self.scratch = scratch
+        self.pool: Any = None
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+        if self.pool is None:
+            rest = iter(tasks)
+            first = list(islice(rest, MANY_TASKS))
+            if len(first) < MANY_TASKS:
+                return super().map(function, first)
+            self._start()
+            tasks = chain(first, rest)
+        return self._map(function, tasks)
+
+    def close(self) -> None:
+        super().close()
+        if self.pool is not None:
+            self.pool.shutdown(kill_workers=True)
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        prepare = partial(_prepare, os.getpid(), self.scratch)
+        with _safe_path():  # the pool's helpers do not get `env`, and the first task starts them
+            self.pool = ProcessPoolExecutor(self.jobs, initializer=prepare, env=_ENVIRONMENT)
+            self.pool.submit(int)
+
+    def _map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         import cloudpickle
         from loky import BrokenProcessPool
 
@@ -56,20 +89,6 @@ class _Processes:
 
 
 @contextmanager
-def start_processes(jobs: int, scratch: Path) -> Iterator[Workers]:
-    """Unlike those of `multiprocessing`, they do not run the caller's script again."""
-    from loky import ProcessPoolExecutor
-
-    with _safe_path():  # the pool's own helpers do not get `env`, and the first task starts them
-        pool = ProcessPoolExecutor(jobs, timeout=_IDLE, initializer=_prepare, env=_ENVIRONMENT)
-        pool.submit(int)
-    try:
-        yield _Processes(pool, jobs, scratch)
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-@contextmanager
 def _safe_path() -> Iterator[None]:
     given = _SAFE_PATH in os.environ
     os.environ.setdefault(_SAFE_PATH, "1")
@@ -80,9 +99,22 @@ def _safe_path() -> Iterator[None]:
             os.environ.pop(_SAFE_PATH, None)
 
 
-def _prepare() -> None:
+def _prepare(parent: int, scratch: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
     collect_seldom()
+
+
+def _end_with(parent: int, scratch: Path) -> None:
+    """A parent that was killed can neither end its workers nor remove their voiceprints."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
 
 
 def _call(path: Path, task: Any) -> Any:

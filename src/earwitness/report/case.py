@@ -9,14 +9,12 @@ from operator import add
 
 import numpy as np
 
-from earwitness.audio.reader import RATE, read_pieces
 from earwitness.audio.source import Signal, Source
 from earwitness.base.types import PathLike
 from earwitness.evaluation.plots import tippett_plot
-from earwitness.features.analysis import Analysis
-from earwitness.features.bands import RATES, resample
+from earwitness.features.analysis import FrontEnd
 from earwitness.features.quality import Quality
-from earwitness.model.model import PIECE, Model
+from earwitness.model.model import Model
 from earwitness.report.delivery import DELIVERY, Delivery
 from earwitness.report.page import write_page
 from earwitness.verdict import Verdict
@@ -40,12 +38,13 @@ def write_case_report(
     shares = sorted(verdict.contributions.items(), key=lambda item: -abs(item[1]))
     rows = [(describe_system(name), verdict.systems[name], share) for name, share in shares]
     rest = verdict.llr - sum(verdict.contributions.values())
+    front_end = model.extractor.front_end
     write_page(
         path,
         "case.html",
         verdict=verdict,
         caution=GUARDED if verdict.guarded else "",
-        sides=[_describe(*pair) for pair in zip(sides, verdict.quality, strict=True)],
+        sides=[_describe(front_end, *pair) for pair in zip(sides, verdict.quality, strict=True)],
         contributions=[*rows, ("recording conditions, calibration and bounds", None, rest)],
         widest=max(abs(rest), *map(abs, verdict.contributions.values()), math.log(10)),
         tippett=tippett_plot(targets, nontargets, case=verdict.llr),
@@ -58,11 +57,9 @@ def write_case_report(
     )
 
 
-def _describe(audio: Source | Signal, quality: Quality) -> _Side:
-    rate = RATES["telephone"]
+def _describe(front_end: FrontEnd, audio: Source | Signal, quality: Quality) -> _Side:
     deliveries = [
-        Analysis(resample(samples, RATE, rate), rate)[DELIVERY]
-        for samples in read_pieces(audio, seconds=PIECE)
+        front_end.analyse(each, "telephone")[DELIVERY] for each in front_end.pieces(audio)
     ]
     if isinstance(audio, Signal):
         name, digest = audio.name, hashlib.sha256(audio.samples.tobytes())

@@ -7,7 +7,7 @@ from earwitness.base.types import Floats, Hertz
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.pitch import to_hertz
 from earwitness.features.spectrum import FRAME_RATE
-from earwitness.systems.default.traits import PITCH_BINS, PitchRange, Tracks
+from earwitness.systems.default.traits import PITCH_BINS, PitchRange, Tracking
 
 
 class Delivery(Additive):
@@ -37,7 +37,7 @@ class Delivery(Additive):
 
 class MeasureDelivery(Step[Delivery]):
     def compute(self, analysis: Analysis) -> Delivery:
-        tracks = Tracks.of(analysis)
+        tracks = analysis[Tracking()]
         lengths = tracks.syllables
         return Delivery(PitchRange().tally(tracks), len(lengths), int(lengths.sum()))
 

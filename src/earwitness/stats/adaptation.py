@@ -15,7 +15,7 @@ from earwitness.stats.gaussian import Mixture
 _BLOCK_CELLS = 1 << 20  # frames × selected components × models, scored at once
 
 
-class Moments(Additive):
+class Moments(Additive, tag="moments"):
     """All that mean adaptation needs to know of some frames.
 
     Attributes:
@@ -33,7 +33,7 @@ class Moments(Additive):
         return cls(statistics.counts.astype(np.float32), sums.astype(np.float32))
 
 
-class Selection(Stored):
+class Selection(Stored, tag="selected-frames"):
     """Frames, each with the background's best few components for it.
 
     Attributes:

@@ -9,7 +9,7 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
 
 
-class Quantised(Stored):
+class ByteMatrix(Stored, tag="byte-matrix"):
     """Each row as whole multiples of its own step.
 
     Rounding happens in training, so a model scores the same before and after it is saved.
@@ -23,7 +23,7 @@ class Quantised(Stored):
     columns: int
 
     @staticmethod
-    def of(matrix: Floats, *, coarse: bool = False) -> "Quantised":
+    def of(matrix: Floats, *, coarse: bool = False) -> "ByteMatrix":
         """Gaussian entries err by about 1%, or 20% if `coarse`. In a long product, that cancels."""
         columns = matrix.shape[1]
         coarse = coarse and columns > 1
@@ -32,7 +32,7 @@ class Quantised(Stored):
         if coarse:
             high, low = np.hsplit(np.pad(levels, ((0, 0), (0, columns % 2))), 2)
             levels = (high << 4) | (low & 15)
-        return Quantised(levels, steps.astype(np.float32), columns)
+        return ByteMatrix(levels, steps.astype(np.float32), columns)
 
     @property
     def values(self) -> Floats:

@@ -12,7 +12,7 @@ from earwitness.base.types import Floats
 from earwitness.stats.adaptation import Moments
 
 
-class Eigenchannels(Stored):
+class Eigenchannels(Stored, tag="eigenchannels"):
     """V, (rank, components · dimensions): orthogonal rows, each as long as its deviation."""
 
     directions: Floats

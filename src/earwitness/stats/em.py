@@ -12,7 +12,7 @@ from earwitness.stats.gaussian import Mixture, Statistics
 _EMPTY = 1.0  # frames below which a component has nothing to estimate from
 
 
-class MixtureSettings(Stored):
+class MixtureSettings(Stored, tag="mixture-settings"):
     """How to train a mixture.
 
     Attributes:

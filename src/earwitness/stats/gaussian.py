@@ -46,7 +46,7 @@ class Statistics(Additive):
     log_likelihood: float
 
 
-class Mixture(Stored):
+class Mixture(Stored, tag="mixture"):
     """Diagonal Gaussians. Component c is in group c // size, and a group's weights add up to 1.
 
     Attributes:

@@ -19,7 +19,7 @@ STATES = 3
 _BLOCK = 256  # frames whose densities are held at once
 
 
-class Hmm(Stored):
+class Hmm(Stored, tag="hmm"):
     """What each state emits, and how long it lasts.
 
     Attributes:

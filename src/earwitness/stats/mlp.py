@@ -8,7 +8,7 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 
 
-class Perceptron(Stored):
+class Perceptron(Stored, tag="perceptron"):
     """Affine layers, with the activation after all but the last.
 
     Attributes:

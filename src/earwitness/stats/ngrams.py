@@ -16,7 +16,7 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Ints, Mask
 
 
-class Ngrams(Stored):
+class Ngrams(Stored, tag="ngrams"):
     """How often each n-gram occurred.
 
     Attributes:

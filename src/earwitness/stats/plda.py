@@ -13,7 +13,7 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
 
 
-class Plda(Stored):
+class Plda(Stored, tag="plda"):
     """A trained model.
 
     Attributes:
@@ -44,7 +44,7 @@ class Plda(Stored):
         return scores
 
 
-class PldaSettings(Stored):
+class PldaSettings(Stored, tag="plda-settings"):
     """How far each covariance is drawn towards a sphere, from 0 to 1.
 
     Attributes:

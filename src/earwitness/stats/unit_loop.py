@@ -10,7 +10,7 @@ from earwitness.base.types import Floats, Ints
 from earwitness.stats.hmm import STATES
 
 
-class UnitLoop(Stored):
+class UnitLoop(Stored, tag="unit-loop"):
     """Everything that a path is scored by, apart from the frames.
 
     Attributes:

@@ -8,12 +8,19 @@ from pathlib import Path
 from earwitness.base.errors import StoreError
 from earwitness.base.outputs import write_error
 
-VERSION = 1
+VERSION = 2
 _APPLICATION = int.from_bytes(b"EarW")
 _PATIENCE = 120.0  # seconds to wait for another writer
+# Deleted rows are overwritten with zeros, and no write-ahead log keeps old pages.
+_SETTINGS = (
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "synchronous = EXTRA",
+    "temp_store = MEMORY",
+)
 
 # Voiceprints come last in their rows, or in tables of their own, so that scans skip their pages.
-_TABLES = (
+_FORMAT_1 = (
     "CREATE TABLE model (key TEXT NOT NULL, file BLOB NOT NULL)",
     """CREATE TABLE speakers (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, folded TEXT NOT NULL UNIQUE,
@@ -28,6 +35,14 @@ _TABLES = (
         speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
         system TEXT NOT NULL, sketch BLOB NOT NULL, UNIQUE (speaker, system))""",
 )
+_RECORDING = """speaker INTEGER NOT NULL, digest TEXT NOT NULL, {}, UNIQUE (speaker, digest),
+    FOREIGN KEY (speaker, digest) REFERENCES recordings (speaker, digest) ON DELETE CASCADE"""
+# Format 2 only adds tables. Its blobs may be in either format, and are migrated as they are read.
+_FORMAT_2 = {
+    "dates": _RECORDING.format("added TEXT NOT NULL"),
+    "audio": _RECORDING.format("file BLOB NOT NULL"),
+    "networks": "system TEXT PRIMARY KEY, location TEXT NOT NULL",
+}
 
 
 class EmptyStoreError(StoreError):
@@ -51,11 +66,10 @@ def transaction(
         # By path and not by URI, in which SQLite would take a Windows share's server for a host.
         database = sqlite3.connect(path.resolve(), _PATIENCE, isolation_level=None)
         try:
-            # Deleted rows are overwritten with zeros, and no write-ahead log keeps old pages.
-            for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA"):
+            for setting in _SETTINGS:
                 database.execute(f"PRAGMA {setting}")
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            _check(database, path, create)
+            _check(database, path, write, create)
             yield database
             database.execute("COMMIT")
         finally:
@@ -86,7 +100,7 @@ def _failure(path: Path, error: sqlite3.Error) -> StoreError:
     return StoreError(f"{path}: cannot be used as a speaker store ({error})")
 
 
-def _check(database: sqlite3.Connection, path: Path, create: bool) -> None:
+def _check(database: sqlite3.Connection, path: Path, write: bool, create: bool) -> None:
     application, version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version"
@@ -95,10 +109,9 @@ def _check(database: sqlite3.Connection, path: Path, create: bool) -> None:
         if not create:
             raise EmptyStoreError(f"{path}: the store is empty; enrol somebody first")
         path.chmod(0o600)
-        for statement in _TABLES:
+        for statement in _FORMAT_1:
             database.execute(statement)
         database.execute(f"PRAGMA application_id = {_APPLICATION}")
-        database.execute(f"PRAGMA user_version = {VERSION}")
     elif application != _APPLICATION:
         raise StoreError(f"{path}: is some other program's database, not a speaker store")
     elif version > VERSION:
@@ -106,3 +119,9 @@ def _check(database: sqlite3.Connection, path: Path, create: bool) -> None:
             f"{path}: has store format {version}, and this Earwitness reads up to {VERSION}; "
             "upgrade Earwitness"
         )
+    if version < VERSION:
+        # A reader makes do with empty tables of its own, so a read-only store opens as it is.
+        for name, columns in _FORMAT_2.items():
+            database.execute(f"CREATE TABLE {'main' if write else 'temp'}.{name} ({columns})")
+        if write:
+            database.execute(f"PRAGMA user_version = {VERSION}")

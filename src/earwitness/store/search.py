@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwitness.base.types import Floats
-from earwitness.model.model import Model
-from earwitness.model.voiceprint import Voiceprint
+from earwitness.model.backend import Backend
+from earwitness.model.voiceprint import Probe, Speaker
 
 SHORTLIST = 200
 """People who are compared in full. In a larger store, sketches choose them."""
@@ -37,9 +37,9 @@ class Identification:
     threshold: float
 
 
-def sketches(model: Model, side: Voiceprint) -> dict[str, Floats]:
+def sketches(backend: Backend, side: Speaker | Probe) -> dict[str, Floats]:
     """Each system's sketch of a speaker or probe, in the band that every voiceprint has."""
-    scorers, parts = model.branches["telephone"].scorers, side.parts["telephone"]
+    scorers, parts = backend.branches["telephone"].scorers, side.parts["telephone"]
     made = {name: scorers[name].sketch(parts[name]) for name in scorers if name in parts}
     return {name: sketch.astype("<f2") for name, sketch in made.items() if sketch is not None}
 
@@ -65,7 +65,7 @@ def shortlist(
 
 
 def conclude(
-    model: Model, speakers: dict[str, Voiceprint], probe: Voiceprint, *, enrolled: int, top: int
+    backend: Backend, speakers: dict[str, Speaker], probe: Probe, *, enrolled: int, top: int
 ) -> Identification:
     """Name the best match only if it is ten times as probable as all other answers together.
 
@@ -78,9 +78,9 @@ def conclude(
     """
     names, rows = list(speakers), np.arange(len(speakers))
     llr, rank, unguarded = np.empty((3, len(rows)))
-    for found in model.compare(list(speakers.values()), [probe], rows, 0 * rows):
-        fusion, own = found.fusion, found.trials
-        llr[own], rank[own] = found.llr, fusion.unbounded(found.evidence)
+    for found in backend.weigh(list(speakers.values()), [probe], rows, 0 * rows):
+        fusion, own = backend.fusion(found), found.trials
+        llr[own], rank[own] = fusion.llr(found.evidence), fusion.unbounded(found.evidence)
         unguarded[own] = np.clip(fusion.unguarded(found.evidence), *fusion.bounds)
     order = np.lexsort((-rank, -llr))
     candidates = [Candidate(names[index], float(llr[index])) for index in order[:top]]

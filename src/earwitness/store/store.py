@@ -4,7 +4,10 @@ import sqlite3
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_data_path
 from safetensors import SafetensorError
@@ -14,14 +17,18 @@ from earwitness.audio.source import Audio, as_audio
 from earwitness.base.errors import StoreError
 from earwitness.base.stored import deserialise, serialise
 from earwitness.base.types import PathLike
-from earwitness.model.file import from_bytes, resolve, to_bytes
+from earwitness.engine import AnyModel, Engine, Networks, resolve
+from earwitness.model.migration import migrate
 from earwitness.model.model import Model
-from earwitness.model.voiceprint import Voiceprint
+from earwitness.model.voiceprint import Speaker, Summary, Voiceprint
+from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import start_workers
 from earwitness.stats.detection import Costs
 from earwitness.store.database import EmptyStoreError, transaction
 from earwitness.store.search import SHORTLIST, Identification, conclude, shortlist, sketches
-from earwitness.verdict import Verdict, judge
+from earwitness.verdict import Verdict
+
+V = TypeVar("V", bound=Voiceprint)
 
 _LONGEST_NAME = 200
 
@@ -43,7 +50,8 @@ class Store:
 
     Args:
         path: The file; `speakers.db` in the user's data folder if None.
-        model: For a new store; the bundled model if None. An existing store refuses any other.
+        model: An engine, a model or its file, for a new store; the bundled model if None. An
+            existing store refuses any but its own.
         neural: The model's network. It counts for people who were always enrolled with it.
     """
 
@@ -51,14 +59,13 @@ class Store:
         self,
         path: PathLike | None = None,
         *,
-        model: Model | PathLike | None = None,
-        neural: PathLike | None = None,
+        model: AnyModel = None,
+        neural: Networks = None,
     ) -> None:
         default = user_data_path("earwitness", appauthor=False) / "speakers.db"
         self.path = default if path is None else Path(path)
         self._asked, self._neural = model, neural
-        self._models: tuple[Model, Model] | None = None
-        self._key = ""
+        self._opened: tuple[str, Engine] | None = None
 
     def enroll(self, name: str, *recordings: Audio) -> Person:
         """Add recordings of a person: all of them, or none if one is unusable.
@@ -68,18 +75,20 @@ class Store:
         name, audio = _clean(name), [as_audio(each) for each in recordings]
         if not audio:
             raise StoreError(f"enrolling {name!r} needs at least one recording")
-        model = self._open(create=True)[1]
-        with start_workers() as workers:
-            made = dict(workers.map(lambda each: (fingerprint(each), model.analyse(each)), audio))
-            return self.add(name, made)
+        engine = self._open(create=True)[1]
+        with start_workers(engine.jobs) as workers:
+            summarise = engine.extractor.summarise
+            return self.add(
+                name, dict(workers.map(lambda a: (fingerprint(a), summarise(a)), audio))
+            )
 
-    def add(self, name: str, voiceprints: Mapping[str, Voiceprint]) -> Person:
-        """Enrol recordings that the store's model has analysed, keyed by their audio's digest."""
-        name, (stored, model) = _clean(name), self._open(create=True)
+    def add(self, name: str, summaries: Mapping[str, Summary]) -> Person:
+        """Enrol summaries that the store's extractor made, keyed by their audio's digest."""
+        name, (key, engine) = _clean(name), self._open(create=True)
         with transaction(self.path, write=True, create=True) as database:
             if not database.execute("SELECT 1 FROM model").fetchone():
-                database.execute("INSERT INTO model VALUES (?, ?)", (self._key, to_bytes(stored)))
-            self._check_model(database)
+                database.execute("INSERT INTO model VALUES (?, ?)", (key, engine.model.to_bytes()))
+            self._check_model(database, key)
             database.execute(
                 "INSERT OR IGNORE INTO speakers VALUES (NULL, ?, ?, 0, 0)", (name, name.casefold())
             )
@@ -90,10 +99,20 @@ class Store:
                     "same person, or else another name",
                     code="bad_name",
                 )
-            rows = [(speaker, digest, serialise(each)) for digest, each in voiceprints.items()]
-            database.executemany("INSERT OR REPLACE INTO recordings VALUES (?, ?, ?)", rows)
-            return Person(name, *self._pool(database, speaker, model))
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            for digest, summary in summaries.items():
+                database.execute(
+                    "INSERT INTO recordings VALUES (?, ?, ?) ON CONFLICT (speaker, digest) "
+                    "DO UPDATE SET voiceprint = excluded.voiceprint",
+                    (speaker, digest, serialise(summary)),
+                )
+                database.execute(
+                    "INSERT OR IGNORE INTO dates VALUES (?, ?, ?)", (speaker, digest, now)
+                )
+            database.executemany("REPLACE INTO networks VALUES (?, ?)", engine.networks.items())
+            return Person(name, *self._pool(database, speaker, engine))
 
+    @one_blas_thread()
     def verify(
         self,
         name: str,
@@ -103,24 +122,27 @@ class Store:
         false_accept_rate: float | None = None,
     ) -> Verdict:
         """Compare a recording with one enrolled person."""
-        model = self._open()[1]
+        key, engine = self._open()
         with transaction(self.path) as database:
-            self._check_model(database)
+            self._check_model(database, key)
             speaker = self._pooled(database, self._find(database, _clean(name))[0])
-        return judge(model, speaker, _probe(model, audio), costs, false_accept_rate)
+        probe = engine.probe(*engine.summarise(audio))
+        return engine.judge(speaker, probe, costs=costs, false_accept_rate=false_accept_rate)
 
+    @one_blas_thread()
     def identify(self, audio: Audio, *, top: int = 5) -> Identification:
         """Rank the enrolled people, and name the best only if the evidence is convincing."""
-        model = self._open()[1]
-        probe, top = _probe(model, audio), max(top, 1)
+        key, engine = self._open()
+        probe, top = engine.probe(*engine.summarise(audio)), max(top, 1)
         with transaction(self.path) as database:
-            self._check_model(database)
+            self._check_model(database, key)
             names = dict(database.execute("SELECT id, name FROM speakers ORDER BY id"))
             if not names:
                 raise EmptyStoreError(f"{self.path}: the store is empty; enrol somebody first")
-            chosen = shortlist(database, list(names), sketches(model, probe), max(SHORTLIST, top))
+            sketched = sketches(engine.backend, probe)
+            chosen = shortlist(database, list(names), sketched, max(SHORTLIST, top))
             speakers = {names[speaker]: self._pooled(database, speaker) for speaker in chosen}
-        return conclude(model, speakers, probe, enrolled=len(names), top=top)
+        return conclude(engine.backend, speakers, probe, enrolled=len(names), top=top)
 
     def speakers(self) -> list[Person]:
         """Everybody enrolled, by name."""
@@ -137,26 +159,29 @@ class Store:
             speaker, _ = self._find(database, _clean(name))
             database.execute("DELETE FROM speakers WHERE id = ?", [speaker])
 
-    def _open(self, *, create: bool = False) -> tuple[Model, Model]:
-        """The store's model as it is kept, and ready to run."""
-        if self._models is None:
+    def _open(self, *, create: bool = False) -> tuple[str, Engine]:
+        """The key under which the store keeps its model, and an engine for that model."""
+        if self._opened is None:
             try:
                 with transaction(self.path) as database:
-                    self._key, data = database.execute("SELECT key, file FROM model").fetchone()
-                stored = from_bytes(data, f"the model in {self.path}")
-                if self._asked is not None and resolve(self._asked).key != stored.key:
+                    key, data = database.execute("SELECT key, file FROM model").fetchone()
+                model = Model.from_bytes(data, f"the model in {self.path}")
+                if self._asked is not None and resolve(self._asked).key != model.key:
                     raise self._other_model()
             except EmptyStoreError:
                 if not create:
                     raise
-                stored = resolve(self._asked)
-                self._key = stored.key
-            self._models = stored, stored.using(self._neural)
-        return self._models
+                model = resolve(self._asked)
+                key = model.key
+            if isinstance(self._asked, Engine):
+                self._opened = key, Engine.of(self._asked, self._neural)
+            else:
+                self._opened = key, Engine(model, neural=self._neural)
+        return self._opened
 
-    def _check_model(self, database: sqlite3.Connection) -> None:
+    def _check_model(self, database: sqlite3.Connection, key: str) -> None:
         """Another process may have made the store, or replaced it, since the model was opened."""
-        if database.execute("SELECT key FROM model").fetchone() != (self._key,):
+        if database.execute("SELECT key FROM model").fetchone() != (key,):
             raise self._other_model()
 
     def _other_model(self) -> StoreError:
@@ -175,36 +200,35 @@ class Store:
             )
         return row
 
-    def _pool(self, database: sqlite3.Connection, speaker: int, model: Model) -> tuple[int, float]:
+    def _pool(
+        self, database: sqlite3.Connection, speaker: int, engine: Engine
+    ) -> tuple[int, float]:
         """Make a person's pooled voiceprint afresh from all of their recordings."""
         query = "SELECT voiceprint FROM recordings WHERE speaker = ? ORDER BY digest"
-        pooled = model.enrol([self._read(row[0]) for row in database.execute(query, [speaker])])
+        summaries = [self._read(row[0], Summary) for row in database.execute(query, [speaker])]
+        pooled = engine.enrol(summaries)
         database.execute(
             "INSERT OR REPLACE INTO pooled VALUES (?, ?)", (speaker, serialise(pooled))
         )
         database.execute("DELETE FROM sketches WHERE speaker = ?", [speaker])
-        rows = [(speaker, name, each.tobytes()) for name, each in sketches(model, pooled).items()]
+        sketched = sketches(engine.backend, pooled)
+        rows = [(speaker, name, each.tobytes()) for name, each in sketched.items()]
         database.executemany("INSERT INTO sketches VALUES (?, ?, ?)", rows)
         amount = pooled.recordings, round(pooled.quality["telephone"].seconds, 2)
         update = "UPDATE speakers SET recordings = ?, seconds = ? WHERE id = ?"
         database.execute(update, (*amount, speaker))
         return amount
 
-    def _pooled(self, database: sqlite3.Connection, speaker: int) -> Voiceprint:
+    def _pooled(self, database: sqlite3.Connection, speaker: int) -> Speaker:
         query = "SELECT voiceprint FROM pooled WHERE speaker = ?"
-        return self._read(database.execute(query, [speaker]).fetchone()[0])
+        return self._read(database.execute(query, [speaker]).fetchone()[0], Speaker)
 
-    def _read(self, data: bytes) -> Voiceprint:
+    def _read(self, data: bytes, kind: type[V]) -> V:
         try:
-            voiceprint: Voiceprint = deserialise(data)
+            voiceprint: V = deserialise(data, partial(migrate, pooled=kind is Speaker))
         except (SafetensorError, LookupError, TypeError, ValueError) as error:
             raise StoreError(f"{self.path}: holds a damaged voiceprint") from error
         return voiceprint
-
-
-def _probe(model: Model, audio: Audio) -> Voiceprint:
-    with start_workers(1):  # BLAS on one thread, as everywhere, so that float32 sums agree
-        return model.probe(model.analyse(as_audio(audio)))
 
 
 def _clean(name: str) -> str:

@@ -12,7 +12,7 @@ from earwitness.features.cepstra import PAPER_MFCC
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.stats.em import MixtureSettings
 from earwitness.stats.gaussian import Mixture
-from earwitness.systems.streams import Background, SpeechFrames
+from earwitness.systems.streams import Background, SpeechFrames, Stream
 from earwitness.systems.system import Scorer, System, SystemSettings
 from earwitness.units.segmentation import Segmentation, Segmenter
 
@@ -21,31 +21,32 @@ _LEAST_SPEAKERS = 8  # of each sex; with fewer, one pooled model is better than 
 _VOICES = Background(SpeechFrames(PAPER_MFCC), MixtureSettings(128, 2), stride=8, recordings=600)
 
 
-class SexDetector(Step[float]):
+class SexDetector(Step[float], tag="sex-detector"):
     """ln p(speech | female) − ln p(speech | male), which adds over recordings."""
 
     costly: ClassVar[bool] = True
 
     mixtures: tuple[Mixture, ...]
+    stream: Stream
 
     @staticmethod
     def train(data: Dataset[Analysis]) -> "SexDetector":
-        return SexDetector(tuple(part.trained(_VOICES) for part in _split(data.whole)))
+        return SexDetector(tuple(p.trained(_VOICES) for p in _split(data.whole)), _VOICES.stream)
 
     def compute(self, analysis: Analysis) -> float:
-        frames = analysis[_VOICES.stream].values[::2]
+        frames = analysis[self.stream].values[::2]
         female, male = (each.log_likelihood(frames) for each in self.mixtures)
         return female - male
 
 
-class BothSexes(Additive):
+class BothSexes(Additive, tag="by-sex-summary"):
     """The evidence of sex, and a summary or probe from each sex's system."""
 
     femaleness: float
     parts: tuple[Any, ...]
 
 
-class SexedScorer(Scorer[BothSexes, tuple[int, Any], BothSexes]):
+class SexedScorer(Scorer[BothSexes, tuple[int, Any], BothSexes], tag="by-sex-scorer"):
     """A speaker is enrolled with the scorer of their apparent sex, which then judges all probes."""
 
     scorers: tuple[Scorer[Any, Any, Any], ...]
@@ -67,7 +68,7 @@ class SexedScorer(Scorer[BothSexes, tuple[int, Any], BothSexes]):
         return scores
 
 
-class SexedSystem(System[BothSexes]):
+class SexedSystem(System[BothSexes], tag="by-sex-system"):
     costly: ClassVar[bool] = False  # its parts are kept already
 
     detector: SexDetector
@@ -93,7 +94,7 @@ class BySex(SystemSettings):
         return SexedSystem(SexDetector.train(data), systems)
 
 
-class SexedSegmenter(Segmenter):
+class SexedSegmenter(Segmenter, tag="by-sex-segmenter"):
     """Cuts a recording into the units of its speaker's apparent sex."""
 
     detector: SexDetector

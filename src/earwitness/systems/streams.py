@@ -8,7 +8,7 @@ from earwitness.base.errors import CorpusError
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
 from earwitness.features.analysis import Analysis, Step
-from earwitness.features.cepstra import FrontEnd
+from earwitness.features.cepstra import Cepstra
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.em import MixtureSettings, train_mixture
 from earwitness.stats.gaussian import Mixture
@@ -41,16 +41,16 @@ class UnitStream(Stream):
         return len(self.segmenter.names)
 
 
-class SpeechFrames(Stream):
-    """A front end's frames of speech."""
+class SpeechFrames(Stream, tag="speech-frames"):
+    """The cepstra of the speech."""
 
-    front_end: FrontEnd
+    cepstra: Cepstra
 
     def compute(self, analysis: Analysis) -> Vectors:
-        return Vectors(self.front_end.speech_frames(analysis))
+        return Vectors(self.cepstra.speech_frames(analysis))
 
 
-class Background(Stored):
+class Background(Stored, tag="background-settings"):
     """Recipe for a universal background model of a stream.
 
     Attributes:

@@ -16,50 +16,50 @@ from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis, Step
 from earwitness.parallel.dataset import Addable, Dataset
 
-Summary = TypeVar("Summary", bound=Addable)
-Speaker = TypeVar("Speaker")
-Probe = TypeVar("Probe")
+SummaryT = TypeVar("SummaryT", bound=Addable)
+SpeakerT = TypeVar("SpeakerT")
+ProbeT = TypeVar("ProbeT")
 
 
-class Scorer(Stored, ABC, Generic[Summary, Speaker, Probe]):
+class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
     """Compares recordings by their summaries. Speakers and probes must be storable."""
 
     @abstractmethod
-    def enrol(self, summaries: Sequence[Summary]) -> Speaker:
+    def enrol(self, summaries: Sequence[SummaryT]) -> SpeakerT:
         """Pool one speaker's recordings."""
 
     @abstractmethod
-    def probe(self, summary: Summary) -> Probe:
+    def probe(self, summary: SummaryT) -> ProbeT:
         """Do the part of scoring that depends on the test recording alone."""
 
     @abstractmethod
-    def score(self, speakers: Sequence[Speaker], probes: Sequence[Probe]) -> Floats:
+    def score(self, speakers: Sequence[SpeakerT], probes: Sequence[ProbeT]) -> Floats:
         """Finite scores, higher for likelier matches: (speakers, probes).
 
         A score depends on its own speaker and probe only, and is 0 where there is no evidence.
         """
 
-    def cues(self, side: Speaker | Probe) -> tuple[float, ...]:
+    def cues(self, side: SpeakerT | ProbeT) -> tuple[float, ...]:
         """Numbers about one side alone that tell fusion how far to trust its scores."""
         return ()
 
-    def likeness(self, speakers: Sequence[Speaker], probes: Sequence[Probe]) -> Floats | None:
+    def likeness(self, speakers: Sequence[SpeakerT], probes: Sequence[ProbeT]) -> Floats | None:
         """Similarities that no cohort has normalised, if any: (speakers, probes, kinds).
 
         They tell fusion whether a high score could come from a shared setting instead of a voice.
         """
         return None
 
-    def sketch(self, side: Speaker | Probe) -> Floats | None:
+    def sketch(self, side: SpeakerT | ProbeT) -> Floats | None:
         """A short vector whose dot products roughly rank speakers for a probe, if there is one."""
         return None
 
-    def adapted(self, system: "System[Summary]", data: Dataset[Analysis]) -> Self:
+    def adapted(self, system: "System[SummaryT]", data: Dataset[Analysis]) -> Self:
         """This scorer with its cohort, if it has one, moved towards a user's recordings."""
         return self
 
 
-class System(Step[Summary]):
+class System(Step[SummaryT]):
     """A step whose result summarises a recording. Summaries of a long recording's pieces add."""
 
     costly: ClassVar[bool] = True
@@ -67,7 +67,7 @@ class System(Step[Summary]):
     """Whether summaries take so long that it is fitted on the development recordings alone."""
 
     @abstractmethod
-    def fit(self, data: Dataset[Analysis]) -> Scorer[Summary, Any, Any]:
+    def fit(self, data: Dataset[Analysis]) -> Scorer[SummaryT, Any, Any]:
         """Learn to compare, from recordings with speaker labels, each speaker's together."""
 
 

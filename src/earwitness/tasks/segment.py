@@ -10,13 +10,12 @@ from earwitness.audio.reader import RATE, read, read_pieces
 from earwitness.audio.source import Audio, Source, as_audio
 from earwitness.base.errors import ModelError
 from earwitness.base.types import PathLike, Seconds
+from earwitness.engine import AnyModel, resolve
 from earwitness.evaluation.contour_plot import plot_contours
 from earwitness.features.analysis import Analysis
-from earwitness.features.bands import RATES, resample
-from earwitness.features.quality import QUALITY
+from earwitness.features.bands import RATES
 from earwitness.features.spectrum import FRAME_RATE
-from earwitness.model.file import resolve
-from earwitness.model.model import PIECE, Model
+from earwitness.model.model import Model
 from earwitness.model.voiceprint import require_speech
 from earwitness.units.labels import write_labels
 from earwitness.units.segmentation import Segmentation, Segmenter
@@ -61,19 +60,18 @@ class Segments:
         )
 
 
-def segment(
-    audio: Audio, units: Units = "phones", *, model: Model | PathLike | None = None
-) -> Segments:
+def segment(audio: Audio, units: Units = "phones", *, model: AnyModel = None) -> Segments:
     """Cut a recording into ALISP units, phones or syllables."""
-    source, segmenter = as_audio(audio), _segmenter(resolve(model), units)
+    source, model = as_audio(audio), resolve(model)
+    segmenter, front_end = _segmenter(model, units), model.extractor.front_end
     parts, samples_before, speech = [], 0, 0.0
-    for samples in read_pieces(source, seconds=PIECE):
-        analysis = Analysis(resample(samples, RATE, _RATE), _RATE)
-        if analysis[QUALITY].seconds:
+    for samples in read_pieces(source, seconds=front_end.piece):  # unscreened, to keep its times
+        analysis = front_end.analyse(samples, "telephone")
+        if analysis.quality.seconds:
             found, offset = analysis[segmenter], samples_before * FRAME_RATE // RATE
             parts.append((found.labels, found.starts + offset, found.state_durations))
         samples_before += len(samples)
-        speech += analysis[QUALITY].seconds
+        speech += analysis.quality.seconds
     require_speech(source, speech, _LEAST_SPEECH)
     whole = Segmentation(*map(np.concatenate, zip(*parts, strict=True)))
     name = Path(source.path).stem if isinstance(source, Source) else source.name
@@ -86,11 +84,12 @@ def plot_prosody(
     start: Seconds = 0.0,
     end: Seconds | None = None,
     *,
-    model: Model | PathLike | None = None,
+    model: AnyModel = None,
 ) -> "Figure":
     """Pitch, energy, phone boundaries and fitted curves of a stretch: Kockmann's figure 1."""
-    analysis = Analysis(read(as_audio(audio), rate=_RATE), _RATE)
-    return plot_contours(analysis, start, end, phones=resolve(model).segmenters.get("phones"))
+    model = resolve(model)
+    analysis = Analysis(read(as_audio(audio), rate=_RATE), _RATE, model.extractor.front_end)
+    return plot_contours(analysis, start, end, phones=model.segmenters.get("phones"))
 
 
 def _segmenter(model: Model, units: Units) -> Segmenter:

@@ -2,23 +2,21 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import combinations
 from typing import Any
 
 from earwitness.base.stored import digest, remembered
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
-from earwitness.features.quality import QUALITY
 from earwitness.fusion.evidence import Development
 from earwitness.fusion.fusion import train_fusion
-from earwitness.model.branch import Branch
-from earwitness.model.voiceprint import LEAST_SPEECH, summarise
+from earwitness.model.backend import Branch
+from earwitness.model.extractor import Systems, networks_among, summarise
 from earwitness.parallel.dataset import Dataset
 from earwitness.parallel.workspace import Workspace
-from earwitness.systems.default.network import NeuralSystem
-from earwitness.systems.system import System
+from earwitness.systems.system import System, SystemSettings
 from earwitness.training.development import Chosen, develop
 from earwitness.training.protocol import TOO_EASY, make_protocol
 from earwitness.training.settings import Settings
@@ -33,24 +31,25 @@ def train_branch(
     band: Band,
     originals: list[Take],
     settings: Settings,
-    network: NeuralSystem | None,
     name: str,
-) -> tuple[Branch, Development]:
-    """A branch, and the out-of-fold trials that its fusions learnt from."""
+) -> tuple[Systems, Branch, Development]:
+    """The systems, their branch, and the out-of-fold trials that its fusions learnt from."""
     copies, recipes = copied_takes(originals, settings.augmentation), settings.recipes(band)
     background = background_takes(originals, copies, settings)
     data, systems = space.dataset(background), dict[str, System[Any]]()
     for system, recipe in recipes.items():
         _log.info("Training %s on the %s band", system, band)
-        systems[system] = data.trained(recipe)
+        systems[system] = recipe if isinstance(recipe, System) else data.trained(recipe)
+    slow = {key: each for key, each in systems.items() if each.slow}
+    quick = {key: each for key, each in systems.items() if not each.slow}
 
     _log.info("Summarising %d recordings and %d copies", len(originals), len(copies))
     kept, cuts = {take.key: take for take in background}, cut_takes(originals)
     # Cuts join the other copies in teaching the scorers. Without augmentation they only test.
     takes = [kept.get(take.key, take) for take in originals + copies + (cuts if copies else [])]
-    takes = with_speech(space, systems, band, takes)
+    takes = with_speech(space, quick, band, takes)
     tested = long_takes(originals, settings.augmentation) + ([] if copies else cuts)
-    candidates = takes + with_speech(space, systems if copies else {}, band, tested)
+    candidates = takes + with_speech(space, quick if copies else {}, band, tested)
     protocol = make_protocol(
         [t for t in candidates if t.copy <= 1 and t.speed == 1],
         name,
@@ -59,44 +58,48 @@ def train_branch(
     )
     if protocol.easy:
         _log.warning(TOO_EASY, name)
-    if network is not None:
-        _log.info("Embedding %d recordings with the network", len(protocol.takes))
-        systems["neural"] = network
-        with_speech(space, {"neural": network}, band, protocol.takes)
+    if slow:
+        _log.info("Summarising %d recordings with %s", len(protocol.takes), ", ".join(slow))
+        with_speech(space, slow, band, protocol.takes)
 
     many = len(protocol.folds) >= _MANY_SPEAKERS
-    personal = {key: recipe for key, recipe in recipes.items() if not (many and recipe.impersonal)}
+    personal = {
+        key: each
+        for key, each in recipes.items()
+        if isinstance(each, SystemSettings) and not (many and each.impersonal)
+    }
 
-    def build(chosen: Chosen) -> Branch:
+    def build(chosen: Chosen) -> tuple[Systems, Branch]:
         part = data.subset([take for take in background if chosen(take)] or background)
         own = systems | {key: part.trained(recipe) for key, recipe in personal.items()}
         learnt = [take for take in takes if chosen(take)]
         if copies and not many:  # simulate each channel once, not once for each system
             with_speech(space, {key: own[key] for key in personal}, band, learnt)
         every, few = by_speaker(space, learnt), by_speaker(space, filter(chosen, protocol.takes))
-        return Branch(
-            own, {key: each.fit(few if each.slow else every) for key, each in own.items()}
+        return own, Branch(
+            {key: each.fit(few if each.slow else every) for key, each in own.items()}
         )
 
     _log.info("Learning to compare, and scoring out-of-fold trials")
-    stage = [band, settings, network, [take.key for take in candidates]]
+    stage = [band, settings, [take.key for take in candidates]]
     scorers, trials = remembered(
         space.cache / "trained" / digest(stage),
         lambda: (
-            build(lambda _: True).scorers,
-            develop(build, band, protocol, space.workers, settings.simulated_weight),
+            build(lambda _: True)[1].scorers,
+            develop(space, build, band, protocol, settings.simulated_weight),
         ),
     )
-    if network is not None:  # where the network lies on this machine is no part of the model
-        systems["neural"] = replace(network, network=Path(network.network).name)
-    fused = tuple(each for each in systems if each in (*settings.names(), "neural"))
-    plain = tuple(each for each in fused if each != "neural")
-    fusions = (
-        train_fusion(trials, each, settings.method)
-        for each in dict.fromkeys([fused, plain])
-        if each
-    )
-    return Branch(systems, scorers, tuple(fusions)), trials
+    sets = _sets_at_hand({key: each for key, each in systems.items() if key in settings.names()})
+    fusions = tuple(train_fusion(trials, each, settings.method) for each in sets)
+    return systems, Branch(scorers, fusions), trials
+
+
+def _sets_at_hand(systems: Systems) -> Iterator[tuple[str, ...]]:
+    """The systems, then all that remains of them as more and more networks are missing."""
+    networks = networks_among(systems)
+    for count in range(min(len(networks) + 1, len(systems))):
+        for missing in combinations(networks, count):
+            yield tuple(name for name in systems if name not in missing)
 
 
 def background_takes(originals: list[Take], copies: list[Take], settings: Settings) -> list[Take]:
@@ -106,12 +109,12 @@ def background_takes(originals: list[Take], copies: list[Take], settings: Settin
 
 
 def with_speech(
-    space: Workspace, systems: Mapping[str, System[Any]], band: Band, takes: Sequence[Take]
+    space: Workspace, systems: Systems, band: Band, takes: Sequence[Take]
 ) -> list[Take]:
     """Have these systems summarise each take, and return the takes with enough speech."""
 
     def has_speech(analysis: Analysis) -> bool:
-        enough = analysis[QUALITY].seconds >= LEAST_SPEECH
+        enough = analysis.quality.seconds >= analysis.front_end.least_speech
         if enough:
             summarise(systems, band, analysis)
         return enough

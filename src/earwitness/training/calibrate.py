@@ -3,13 +3,13 @@
 import logging
 from dataclasses import dataclass, replace
 
-from earwitness.base.types import PathLike
+from earwitness.engine import AnyModel, Engine, Networks
 from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
 from earwitness.fusion.fusion import Fusion, cross_validate, train_fusion
-from earwitness.model.branch import Branch
-from earwitness.model.file import ready, resolve
+from earwitness.model.backend import Backend, Branch
+from earwitness.model.extractor import Systems
 from earwitness.model.model import Model
 from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.training.branch import by_speaker, with_speech
@@ -44,48 +44,49 @@ class Calibration:
 def calibrate(
     corpora: Corpora,
     *,
-    model: Model | PathLike | None = None,
-    neural: PathLike | None = None,
+    model: AnyModel = None,
+    neural: Networks = None,
     jobs: int | None = None,
 ) -> Calibration:
     """Adapt a model to labelled recordings like those that it will judge.
 
-    Without `neural`, the result has no neural system, since that would be left uncalibrated.
+    The result has the same extractor. Its back end has no place for a network that is not given,
+    since that would be left uncalibrated.
     """
-    given = resolve(model)
-    running, read = ready(given, neural), read_corpora(corpora)
-    name, branches, changes = ", ".join(corpus.name for corpus in read), dict(running.branches), {}
-    with open_workspace(jobs) as space:
-        pieces = decode_corpora(read, space.workers, space.cache)
+    engine, read = Engine.of(model, neural), read_corpora(corpora)
+    given, extractor, name = engine.model, engine.extractor, ", ".join(each.name for each in read)
+    branches = {b: each.only(extractor.systems[b]) for b, each in given.backend.branches.items()}
+    changes = {}
+    with open_workspace(engine.jobs if jobs is None else jobs) as space:
+        pieces = decode_corpora(space, read, extractor.front_end)
         for band in bands_of(pieces, branches):
-            takes = original_takes(pieces, RATES[band])
-            branches[band], changes[band] = _adapt(space, band, branches[band], takes, name)
-    for band, branch in branches.items():  # the systems as stored, which name no local path
-        systems = {system: given.branches[band].systems[system] for system in branch.systems}
-        branches[band] = replace(branch, systems=systems)
+            takes, systems = original_takes(pieces, RATES[band]), extractor.systems[band]
+            branches[band], changes[band] = _adapt(
+                space, band, systems, branches[band], takes, name
+            )
     sources = given.card["calibrated_on"] | dict.fromkeys(changes, describe(read, pieces))
     card = given.card | {"calibrated_on": sources}
-    return Calibration(replace(given, branches=branches, card=card), changes)
+    return Calibration(replace(given, backend=Backend(branches), card=card), changes)
 
 
 def _adapt(
-    space: Workspace, band: Band, branch: Branch, originals: list[Take], name: str
+    space: Workspace, band: Band, systems: Systems, branch: Branch, originals: list[Take], name: str
 ) -> tuple[Branch, Change]:
     protocol = make_protocol(with_speech(space, {}, band, originals + cut_takes(originals)), name)
     if protocol.easy:
         _log.warning(TOO_EASY, name)
-    takes = with_speech(space, branch.systems, band, protocol.takes)
+    takes = with_speech(space, systems, band, protocol.takes)
 
-    def adapt(chosen: Chosen) -> Branch:
+    def adapt(chosen: Chosen) -> tuple[Systems, Branch]:
         data = by_speaker(space, filter(chosen, takes))
-        scorers = {key: s.adapted(branch.systems[key], data) for key, s in branch.scorers.items()}
-        return Branch(branch.systems, scorers)
+        scorers = {key: s.adapted(systems[key], data) for key, s in branch.scorers.items()}
+        return systems, Branch(scorers)
 
     def refit(trials: Development, base: Fusion = branch.fusions[0]) -> Fusion:
         return train_fusion(trials, base.systems, "logistic", base)
 
-    before = develop(lambda _: branch, band, protocol, space.workers)
-    after = develop(adapt, band, protocol, space.workers)
+    before = develop(space, lambda _: (systems, branch), band, protocol)
+    after = develop(space, adapt, band, protocol)
     same = after.is_target
     change = Change(
         measure(branch.fusions[0].llr(before.evidence), same).cllr,
@@ -94,4 +95,4 @@ def _adapt(
         int((~same).sum()),
     )
     fusions = tuple(refit(after, fusion) for fusion in branch.fusions)
-    return replace(adapt(lambda _: True), fusions=fusions), change
+    return replace(adapt(lambda _: True)[1], fusions=fusions), change

@@ -1,6 +1,6 @@
 """Scoring development trials, each with scorers that never met its speakers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
 from typing import TypeAlias
@@ -11,22 +11,22 @@ from earwitness.base.progress import track
 from earwitness.base.types import Floats, Ints
 from earwitness.features.bands import Band
 from earwitness.fusion.evidence import Development, Evidence
-from earwitness.model.branch import Branch, weigh
-from earwitness.model.voiceprint import Voiceprint, enrol, probe, summarise
-from earwitness.parallel.mapping import Workers
+from earwitness.model.backend import Backend, Branch
+from earwitness.model.blocks import gather, weigh_in_blocks
+from earwitness.model.extractor import Systems, summarise
+from earwitness.model.voiceprint import Summary
+from earwitness.parallel.workspace import Workspace
 from earwitness.training.protocol import Protocol, TrialSet
 from earwitness.training.takes import Take
 
 Chosen: TypeAlias = Callable[[Take], bool]
 
-_TESTS_A_TASK = 48
-
 
 def develop(
-    build: Callable[[Chosen], Branch],
+    space: Workspace,
+    build: Callable[[Chosen], tuple[Systems, Branch]],
     band: Band,
     protocol: Protocol,
-    workers: Workers,
     simulated_weight: float = 1.0,
 ) -> Development:
     """Score every fold. `build` makes systems and scorers from the chosen takes alone.
@@ -44,9 +44,9 @@ def develop(
         rounds.append((lambda take: take.corpus not in smaller, blocks, True))
     parts, labels, simulated = [], [], []
     for chosen, blocks, unheard in track(rounds, "Out-of-fold trials", len(rounds)):
-        branch = build(chosen)
+        systems, branch = build(chosen)
         for block in blocks:
-            parts += _score_block(branch, band, block, workers)
+            parts.append(_score(space, band, systems, branch, block))
             enrolled = np.array([numbers[takes[0].person] for takes in block.enrolments])
             tested = np.array([numbers[take.person] for take in block.tests])
             columns = enrolled[block.rows], tested[block.columns], block.fold, block.corpus, unheard
@@ -85,26 +85,14 @@ def _smaller_corpora(shares: dict[int, float]) -> set[int]:
     return {corpus for corpus, total in zip(order, totals, strict=True) if total < 0.5}
 
 
-def _score_block(
-    branch: Branch,
-    band: Band,
-    block: TrialSet,
-    workers: Workers,
-) -> list[Evidence]:
+def _score(
+    space: Workspace, band: Band, systems: Systems, branch: Branch, block: TrialSet
+) -> Evidence:
     """The evidence on the block's trials, in their order."""
-    systems, scorers = branch.systems, branch.scorers
 
-    def pool(takes: Sequence[Take]) -> Voiceprint:
-        return enrol({band: scorers}, [summarise(systems, band, take.load()) for take in takes])
+    def load(take: Take) -> Summary:
+        return summarise(systems, band, take.load())
 
-    speakers = list(workers.map(pool, block.enrolments))
-
-    def score(start: int) -> Evidence:
-        takes = block.tests[start : start + _TESTS_A_TASK]
-        probes = [probe({band: scorers}, summarise(systems, band, take.load())) for take in takes]
-        trials = slice(*np.searchsorted(block.columns, [start, start + len(takes)]))
-        return weigh(
-            scorers, band, speakers, probes, block.rows[trials], block.columns[trials] - start
-        )
-
-    return list(workers.map(score, range(0, len(block.tests), _TESTS_A_TASK)))
+    backend, trials = Backend({band: branch}), (block.rows, block.columns)
+    found = weigh_in_blocks(space, backend, load, block.enrolments, block.tests, trials)
+    return gather(found, len(block.rows))

@@ -10,19 +10,17 @@ from typing import cast
 
 import numpy as np
 
-from earwitness.audio.reader import RATE, read_pieces
+from earwitness.audio.reader import RATE
 from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError, CorpusError
 from earwitness.base.progress import track
 from earwitness.base.stored import deserialise, digest, remembered
 from earwitness.base.types import Floats, Ints, Seconds
 from earwitness.corpus.recording import Corpus, Recording
-from earwitness.features.analysis import Analysis
-from earwitness.features.bands import FULL_BAND, RATES, resample
-from earwitness.features.quality import BANDWIDTH
-from earwitness.features.speech import SPEECH
+from earwitness.features.analysis import Analysis, FrontEnd
+from earwitness.features.bands import RATES, resample
 from earwitness.model.voiceprint import require_speech
-from earwitness.parallel.mapping import Workers
+from earwitness.parallel.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 _PIECE: Seconds = 120.0
@@ -37,6 +35,7 @@ class Piece:
         recording: Its labels. Speakers are kept apart by corpus, as `corpus/speaker`.
         corpus: Position of its corpus among those given.
         rate: Of the stored samples: 16000 only if the speech has the full band.
+        front_end: The one that chose it, and that hears it in training.
     """
 
     recording: Recording
@@ -44,6 +43,7 @@ class Piece:
     path: Path
     rate: int
     duration: Seconds
+    front_end: FrontEnd
 
     def read(self, rate: int) -> Floats:
         return resample(unpack(deserialise(self.path.read_bytes())), self.rate, rate)
@@ -59,9 +59,9 @@ def unpack(samples: Ints) -> Floats:
     return np.multiply(samples, 1 / 32768, dtype=np.float32)
 
 
-def decode_corpora(corpora: Sequence[Corpus], workers: Workers, cache: Path) -> list[Piece]:
+def decode_corpora(space: Workspace, corpora: Sequence[Corpus], front_end: FrontEnd) -> list[Piece]:
     """Every usable piece of every corpus. Other recordings are named and set aside."""
-    pieces = []
+    pieces, cache = [], space.cache / "audio" / front_end.key
     for index, corpus in enumerate(corpora):
         for recording in corpus.recordings:
             if recording.speaker is None:
@@ -69,12 +69,16 @@ def decode_corpora(corpora: Sequence[Corpus], workers: Workers, cache: Path) -> 
                     f"{corpus.name}: does not say who speaks in {recording.id!r}; "
                     "training needs a speaker for every recording"
                 )
-        results = workers.map(partial(_decode, corpus=index, cache=cache), corpus.recordings)
-        for result in track(results, "Reading audio", len(corpus.recordings)):
-            if isinstance(result, AudioError):
-                _log.warning("set aside %s", result)
-            else:
-                pieces += result
+        results = space.workers.map(partial(_decode, front_end, cache), corpus.recordings)
+        results = track(results, "Reading audio", len(corpus.recordings))
+        for found, recording in zip(results, corpus.recordings, strict=True):
+            if isinstance(found, AudioError):
+                _log.warning("set aside %s", found)
+                continue
+            labels = replace(recording, speaker=f"{index}/{recording.speaker}")
+            if [path.name for path, _, _ in found] != ["0"]:  # no word is known to be in a piece
+                labels = replace(labels, text=None, phones=None)
+            pieces += [Piece(labels, index, *each, front_end) for each in found]
     return pieces
 
 
@@ -99,28 +103,36 @@ def _hash_file(path: Path, _size: int, _modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _decode(recording: Recording, *, corpus: int, cache: Path) -> list[Piece] | AudioError:
+def _decode(
+    front_end: FrontEnd, cache: Path, recording: Recording
+) -> list[tuple[Path, int, Seconds]] | AudioError:
     try:
         folder = cache / digest([audio_key(recording.source), recording.id])
-        found = remembered(folder / "pieces", lambda: _write_pieces(recording.source, folder))
+        write = partial(_write_pieces, front_end, recording.source, folder)
+        return [
+            (folder / str(i), rate, duration)
+            for i, rate, duration in remembered(folder / "pieces", write)
+        ]
     except AudioError as error:
         return error
-    labels = replace(recording, speaker=f"{corpus}/{recording.speaker}")
-    if len(found) > 1 or found[0][0] > 0:  # a transcript does not say which piece a word is in
-        labels = replace(labels, text=None, phones=None)
-    return [Piece(labels, corpus, folder / str(i), rate, duration) for i, rate, duration in found]
 
 
-def _write_pieces(source: Source, folder: Path) -> list[tuple[int, int, Seconds]]:
+def _write_pieces(
+    front_end: FrontEnd, source: Source, folder: Path
+) -> list[tuple[int, int, Seconds]]:
     found, most = [], 0.0
-    for index, full in enumerate(read_pieces(source, seconds=_PIECE)):
+    for index, full in enumerate(front_end.pieces(source, _PIECE)):
         rate = RATES["telephone"]
         samples = resample(full, RATE, rate)
-        speech = float(Analysis(samples, rate)[SPEECH].mean()) if len(samples) > rate / 10 else 0.0
+        speech = (
+            float(Analysis(samples, rate, front_end).speech.mean())
+            if len(samples) > rate / 10
+            else 0.0
+        )
         duration = len(samples) / rate
         most = max(most, speech * duration)
         if speech * duration >= _LEAST_SPEECH:
-            if Analysis(full, RATE)[BANDWIDTH] >= FULL_BAND:
+            if front_end.analyse(full, "full").bandwidth >= front_end.full_band:
                 samples, rate = full, RATE
             remembered(folder / str(index), partial(pack, samples))
             found.append((index, rate, duration))

@@ -3,30 +3,33 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from earwitness.base.errors import CorpusError, EarwitnessError
 from earwitness.base.stored import Stored
 from earwitness.base.types import PathLike
-from earwitness.features.analysis import Analysis
+from earwitness.features.analysis import Analysis, FrontEnd
 from earwitness.features.bands import Band
 from earwitness.fusion.fusion import Method
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.systems.by_sex import UnitsBySex
 from earwitness.systems.catalogue import default_systems, paper_systems
+from earwitness.systems.default.network import NetworkSystem
 from earwitness.systems.papers.kockmann import KockmannSettings
-from earwitness.systems.system import SystemSettings
+from earwitness.systems.system import System, SystemSettings
 from earwitness.training.takes import Augmentation
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.mlp_phones import MlpPhoneSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter
 from earwitness.units.syllables import SyllableSettings
+from earwitness.voices.front_end import FRONT_END
 
 Preset: TypeAlias = Literal["default", "paper"]
 
 _log = logging.getLogger(__name__)
 _UNITS = ("alisp", "phones")
+_NETWORK = "neural"  # what the system of the user's network is called
 
 
 class Settings(Stored):
@@ -34,7 +37,8 @@ class Settings(Stored):
 
     Attributes:
         systems: Names of the systems to train and fuse; None for all of the preset's.
-        custom: Settings that replace those of a named system, or define a new one.
+        custom: Settings that replace those of a named system, or define a new one. A `System`
+            needs no training, and stands for itself.
         variants: Forms of the paper's prosody system to score beside the others, but not fuse.
         units: Recognisers to train for `segment`, even if no system needs them.
         syllables: How the paper's prosody system finds syllables.
@@ -45,11 +49,12 @@ class Settings(Stored):
             Raise it towards 1 for a model that will meet channels unlike its corpus's.
         background_corpora: How many corpora, from the first, the background models and
             recognisers learn from; None for all.
+        front_end: How the model will hear.
     """
 
     preset: Preset = "default"
     systems: tuple[str, ...] | None = None
-    custom: dict[str, SystemSettings] = field(default_factory=dict)
+    custom: dict[str, SystemSettings | System[Any]] = field(default_factory=dict)
     variants: dict[str, KockmannSettings] = field(default_factory=dict)
     units: tuple[str, ...] = ()
     alisp: AlispSettings = AlispSettings()
@@ -62,6 +67,7 @@ class Settings(Stored):
     tests_each: int = 14
     simulated_weight: float = 0.05
     background_corpora: int | None = None
+    front_end: FrontEnd = FRONT_END
 
     @staticmethod
     def of(
@@ -87,17 +93,28 @@ class Settings(Stored):
     def __post_init__(self) -> None:
         _check("preset", [self.preset], ("default", "paper"))
         _check("kind of unit", self.units, _UNITS)
-        _check("system", self.systems or (), [*self._known("telephone"), "neural"])
+        _check("system", self.systems or (), [*self._known("telephone"), _NETWORK])
         if self.systems == () or self.folds < 2:
             raise EarwitnessError("training needs at least one system and two folds")
         if not 0 < self.simulated_weight <= 1:
             raise EarwitnessError("the weight of simulated trials must be above 0 and at most 1")
 
-    def recipes(self, band: Band) -> dict[str, SystemSettings]:
-        """The settings of each system to train, apart from the network."""
+    def using(self, network: PathLike | None) -> "Settings":
+        """These settings with the system of a network added, if one is given."""
+        if network is not None:
+            custom = self.custom | {_NETWORK: NetworkSystem.of(network)}
+            return replace(
+                self, systems=tuple(dict.fromkeys([*self.names(), _NETWORK])), custom=custom
+            )
+        if _NETWORK in self.names() and _NETWORK not in self.custom:
+            raise EarwitnessError("the neural system needs a network; name one", option="neural")
+        return self
+
+    def recipes(self, band: Band) -> dict[str, SystemSettings | System[Any]]:
+        """The settings of each system to train."""
         known = self._known(band)
         variants = {name: replace(v, syllables=self.syllables) for name, v in self.variants.items()}
-        return variants | {name: known[name] for name in self.names() if name != "neural"}
+        return {**variants, **{name: known[name] for name in self.names()}}
 
     def segmenters(self) -> dict[str, Recipe[Analysis, Segmenter]]:
         """The recognisers that the model keeps: those asked for, and those its systems use."""
@@ -129,10 +146,10 @@ class Settings(Stored):
             return self.systems
         return tuple({**self._presets("telephone")[self.preset], **self.custom})
 
-    def _known(self, band: Band) -> Mapping[str, SystemSettings]:
+    def _known(self, band: Band) -> Mapping[str, SystemSettings | System[Any]]:
         """Where both presets have a name, as with `gmm`, it means this preset's system."""
         presets = self._presets(band)
-        return presets["default"] | presets["paper"] | presets[self.preset] | self.custom
+        return {**presets["default"], **presets["paper"], **presets[self.preset], **self.custom}
 
     def _presets(self, band: Band) -> dict[Preset, dict[str, SystemSettings]]:
         return {

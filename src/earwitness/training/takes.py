@@ -89,11 +89,13 @@ class Take:
     def key(self) -> str:
         labels = self.recording
         phones = labels.phones and labels.phones.read_bytes().hex()
-        return digest([self.sound, labels.speaker, labels.sex, labels.session, labels.text, phones])
+        said = [labels.speaker, labels.sex, labels.session, labels.text, phones]
+        return digest([self.sound, self.pieces[0].front_end, *said])
 
     def load(self) -> Analysis:
         original = not (self.cut or self.copy or self.long)
-        return Analysis(self._read, self.rate, self.recording, self._folder, original=original)
+        front_end, labels = self.pieces[0].front_end, self.recording
+        return Analysis(self._read, self.rate, front_end, labels, self._folder, original=original)
 
     @cached_property
     def sound(self) -> str:

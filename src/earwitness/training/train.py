@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeAlias
 
-from earwitness.base.errors import CorpusError, EarwitnessError
+from earwitness.base.errors import CorpusError
 from earwitness.base.types import PathLike
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
+from earwitness.model.backend import Backend
+from earwitness.model.extractor import Extractor
 from earwitness.model.model import Model
 from earwitness.parallel.workspace import Workspace, open_workspace
-from earwitness.systems.default.network import NeuralSystem
 from earwitness.training.branch import background_takes, train_branch
 from earwitness.training.pieces import Piece, decode_corpora
 from earwitness.training.protocol import make_protocol
@@ -53,7 +54,7 @@ def train(
         cache: A folder that keeps audio, features and finished stages for later runs.
     """
     with open_workspace(jobs, scheduler, cache) as space:
-        return train_in(space, read_corpora(corpora), settings or Settings(), neural).model
+        return train_in(space, read_corpora(corpora), (settings or Settings()).using(neural)).model
 
 
 def read_corpora(corpora: Corpora) -> list[Corpus]:
@@ -63,24 +64,19 @@ def read_corpora(corpora: Corpora) -> list[Corpus]:
     return [each if isinstance(each, Corpus) else read_corpus(each) for each in given]
 
 
-def train_in(
-    space: Workspace, corpora: Sequence[Corpus], settings: Settings, neural: PathLike | None = None
-) -> Trained:
+def train_in(space: Workspace, corpora: Sequence[Corpus], settings: Settings) -> Trained:
     """`train`, in a workspace that the caller holds."""
-    network = None if neural is None else NeuralSystem.of(os.fspath(neural))
-    if network is None and "neural" in (settings.systems or ()):
-        raise EarwitnessError("the neural system needs a network; name one", option="neural")
     name = ", ".join(corpus.name for corpus in corpora)
-    pieces = decode_corpora(corpora, space.workers, space.cache / "audio")
+    pieces = decode_corpora(space, corpora, settings.front_end)
     telephone = original_takes(pieces, RATES["telephone"])
     make_protocol(telephone, name)  # a corpus that is too small fails early
     settings = settings.fitted_to(space.dataset(telephone))
 
-    branches, development = {}, {}
+    systems, branches, development = {}, {}, {}
     for band in bands_of(pieces, settings.bands):
         takes = original_takes(pieces, RATES[band])
-        branches[band], development[band] = train_branch(
-            space, band, takes, settings, network, name
+        systems[band], branches[band], development[band] = train_branch(
+            space, band, takes, settings, name
         )
     data = space.dataset(
         background_takes(telephone, copied_takes(telephone, settings.augmentation), settings)
@@ -93,7 +89,8 @@ def train_in(
         "trained_on": described,
         "calibrated_on": dict.fromkeys(branches, described),
     }
-    return Trained(Model(branches, segmenters, card), development)
+    model = Model(Extractor(settings.front_end, systems), Backend(branches), segmenters, card)
+    return Trained(model, development)
 
 
 def bands_of(pieces: Sequence[Piece], wanted: Iterable[Band]) -> list[Band]:

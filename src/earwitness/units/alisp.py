@@ -14,9 +14,8 @@ from earwitness.base.progress import track
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
 from earwitness.features.analysis import Analysis
-from earwitness.features.cepstra import PAPER_MFCC, FrontEnd
+from earwitness.features.cepstra import PAPER_MFCC, Cepstra
 from earwitness.features.spectrum import FRAME_RATE
-from earwitness.features.speech import SPEECH
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats import baum_welch
 from earwitness.stats.alignment import Graph, Occupancy, forward_backward
@@ -34,17 +33,20 @@ _EVENTS_A_UNIT = 10  # fewer give a smaller codebook
 _DECOMPOSED_BATCHES = 6  # about an hour: hundreds of events a unit
 
 
-class AlispRecogniser(Segmenter):
+class AlispRecogniser(Segmenter, tag="alisp-recogniser"):
     """Decodes all of a recording, then leaves out the units that lie mostly in long pauses."""
 
-    front_end: FrontEnd
+    cepstra: Cepstra
     hmm: Hmm
     loop: UnitLoop
+    long_pause: int = _LONG_PAUSE
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        path = self.loop.best_path(self.hmm.log_densities(analysis[self.front_end]))
+        path = self.loop.best_path(self.hmm.log_densities(analysis[self.cepstra]))
         labels, starts, durations = split_path(path)
-        paused = np.add.reduceat(_in_pause(analysis[SPEECH]).astype(np.int32), starts)
+        paused = np.add.reduceat(
+            _in_pause(analysis.speech, self.long_pause).astype(np.int32), starts
+        )
         kept = 2 * paused < durations.sum(axis=1)
         return Segmentation(labels[kept], starts[kept], durations[kept])
 
@@ -73,7 +75,7 @@ class AlispSettings(Stored):
     passes: int = 2
     rate: float = 14.0
     hours: float = 5.0
-    front_end: FrontEnd = PAPER_MFCC
+    cepstra: Cepstra = PAPER_MFCC
 
     def train(self, data: Dataset[Analysis]) -> AlispRecogniser:
         if not len(data):
@@ -85,24 +87,24 @@ class AlispSettings(Stored):
             statistics = batches.sum(partial(_accumulate, hmm, self._loop(hmm, batches)))
             hmm = baum_welch.estimate(hmm, statistics, floor, size=size)
         names = tuple(f"u{unit:02}" for unit in range(len(hmm.stay) // STATES))
-        return AlispRecogniser(names, self.front_end, hmm, self._loop(hmm, batches))
+        return AlispRecogniser(names, self.cepstra, hmm, self._loop(hmm, batches))
 
     def _speech(self, analyses: Iterator[Analysis]) -> tuple[Floats, ...]:
         """Each recording's frames, with its long pauses cut short."""
-        kept = (a[self.front_end][~_in_pause(a[SPEECH], _MARGIN)] for a in analyses)
+        kept = (a[self.cepstra][~_in_pause(a.speech, _LONG_PAUSE, _MARGIN)] for a in analyses)
         return tuple(frames for frames in kept if len(frames) > _LONG_PAUSE)
 
     def _decompose(self, batches: Iterator[tuple[Floats, ...]]) -> tuple[_Decomposed, ...]:
         decomposed = []
         for frames in (frames for batch in batches for frames in batch):
-            static = frames[:, : self.front_end.count]
+            static = frames[:, : self.cepstra.count]
             events = decompose(static)
             centres = np.clip(np.round(events.centres).astype(int), 0, len(frames) - 1)
             decomposed.append(_Decomposed(frames, events.boundaries(len(frames)), static[centres]))
         return tuple(decomposed)
 
     def _codebook(self, batches: Dataset[tuple[_Decomposed, ...]]) -> Floats:
-        count = self.front_end.count
+        count = self.cepstra.count
         centres = batches.spill(
             lambda some: np.vstack([np.zeros((0, count)), *(r.centres for b in some for r in b)])
         )
@@ -154,11 +156,11 @@ def _accumulate(hmm: Hmm, loop: UnitLoop, batch: tuple[Floats, ...]) -> HmmStati
     return baum_welch.accumulate(hmm, map(occupancy, batch))
 
 
-def _in_pause(speech: Mask, margin: int = 0) -> Mask:
-    """Frames in long pauses, and at least `margin` frames from any speech."""
+def _in_pause(speech: Mask, long: int, margin: int = 0) -> Mask:
+    """Frames in `long` pauses, and at least `margin` frames from any speech."""
     edges = np.flatnonzero(np.diff(speech, prepend=True, append=True)).reshape(-1, 2)
     paused = np.zeros(len(speech), bool)
     for start, end in edges.tolist():
-        if end - start >= min(_LONG_PAUSE, len(speech)):
+        if end - start >= min(long, len(speech)):
             paused[start + margin : end - margin] = True
     return paused

@@ -13,9 +13,8 @@ from earwitness.base.progress import track
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints
 from earwitness.features.analysis import Analysis, Step
-from earwitness.features.cepstra import LogFilterbank, cepstra, normalise
+from earwitness.features.cepstra import LogFilterbank, cepstra, cosines, normalise
 from earwitness.features.spectrum import Filterbank
-from earwitness.features.speech import SPEECH
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.mlp import Perceptron
 from earwitness.stats.unit_loop import UnitLoop
@@ -31,24 +30,25 @@ _LEAST_STEPS = 12  # batches learnt from, however small the corpus
 class Standardised(Step[Floats]):
     """c0 … c13 at zero mean and unit variance over the speech, padded by the context's reach."""
 
+    bank: Filterbank
+
     def compute(self, analysis: Analysis) -> Floats:
-        frames = cepstra(analysis[LogFilterbank(Filterbank())], count=_CEPSTRA)
-        normalise(frames, analysis[SPEECH], frames.shape[1], True)
+        frames = cepstra(analysis[LogFilterbank(self.bank)], count=_CEPSTRA)
+        normalise(frames, analysis.speech, frames.shape[1], True)
         return np.pad(frames, ((_REACH, _REACH), (0, 0)))
 
 
 def in_context(padded: Floats, rows: Ints) -> Floats:
     """The cosine transform of each cepstrum's windowed trajectory around these frames."""
     width = 2 * _REACH + 1
-    cosines = np.cos(np.pi * np.outer(np.arange(width) + 0.5, np.arange(_SHAPES)) / width)
-    basis = cosines * np.hamming(width)[:, None]
+    basis = cosines(width, _SHAPES) * np.hamming(width)[:, None]
     basis *= (0.5 + np.arange(_SHAPES) / 8) / np.linalg.norm(basis, axis=0)  # evens their sizes
     windows = padded[rows[:, None] + np.arange(width)].transpose(0, 2, 1).reshape(-1, width)
     shapes: Floats = windows @ basis.astype(np.float32)
     return shapes.reshape(len(rows), padded.shape[1] * _SHAPES)
 
 
-class MlpRecogniser(Segmenter):
+class MlpRecogniser(Segmenter, tag="mlp-recogniser"):
     """Attributes:
     log_priors: Of each state among the training frames.
     """
@@ -56,10 +56,12 @@ class MlpRecogniser(Segmenter):
     network: Perceptron
     log_priors: Floats
     loop: UnitLoop
+    bank: Filterbank
+    shortest_pause: int
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        path = self.loop.best_path(self.scores(analysis[Standardised()]))
-        return without_pauses(path, len(self.names))
+        path = self.loop.best_path(self.scores(analysis[Standardised(self.bank)]))
+        return without_pauses(path, len(self.names), self.shortest_pause)
 
     def scores(self, padded: Floats) -> Floats:
         """ln p(frame | state), less a constant for each frame: (frames, states)."""
@@ -84,10 +86,10 @@ class MlpPhoneSettings(Stored):
 
     def train(self, data: Dataset[Analysis]) -> MlpRecogniser:
         teacher, lexicon = data.trained(self.phones), self.phones.lexicon
-        states = len(teacher.loop.stay)
+        states, standardised = len(teacher.loop.stay), Standardised(Filterbank())
 
         def pack(analyses: Iterator[Analysis]) -> tuple[tuple[Floats, Ints], ...]:
-            pairs = ((each[Standardised()], teacher.force(each, lexicon)) for each in analyses)
+            pairs = ((each[standardised], teacher.force(each, lexicon)) for each in analyses)
             return tuple((padded, path) for padded, path in pairs if path is not None)
 
         batches = draw(self.phones.transcribed(data), self.hours).spill(pack, "Aligning phones")
@@ -99,7 +101,8 @@ class MlpPhoneSettings(Stored):
         bigram = teacher.loop.bigram * self.bigram_weight / self.phones.bigram_weight
         log_priors = np.log(np.asarray(counts)[:states] + 1, dtype=np.float32)
         loop = UnitLoop(teacher.loop.stay, bigram)
-        rough = MlpRecogniser(teacher.names, self._learn(batches, states), log_priors, loop)
+        network, pause = self._learn(batches, states), teacher.shortest_pause
+        rough = MlpRecogniser(teacher.names, network, log_priors, loop, standardised.bank, pause)
         loop = with_fewest_errors(
             loop, batches, lambda batch: ((rough.scores(padded), path) for padded, path in batch)
         )

@@ -1,4 +1,4 @@
-"""A phone recogniser on the front end and the HMMs of the ALISP recogniser."""
+"""A phone recogniser on the cepstra and the HMMs of the ALISP recogniser."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,8 +11,7 @@ from earwitness.base.progress import track
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, PathLike
 from earwitness.features.analysis import Analysis
-from earwitness.features.cepstra import PAPER_MFCC, FrontEnd
-from earwitness.features.speech import SPEECH
+from earwitness.features.cepstra import PAPER_MFCC, Cepstra
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats import baum_welch
 from earwitness.stats.alignment import align, forward_backward
@@ -28,25 +27,25 @@ Batch: TypeAlias = tuple[Utterance, ...]
 
 _LEAST_RECORDINGS = 8
 _SETTLING_PASSES, _SETTLING_BATCHES = 8, 8  # with one Gaussian, until the alignments hold still
-_SHORTEST_PAUSE = 10  # frames; a briefer silence is a stop's closure
 
 
-class PhoneRecogniser(Segmenter):
+class PhoneRecogniser(Segmenter, tag="phone-recogniser"):
     """Its units are the named phones, then the pause; `hmm` also has a catch-all for alignment."""
 
-    front_end: FrontEnd
+    cepstra: Cepstra
     hmm: Hmm
     loop: UnitLoop
+    shortest_pause: int = 10  # frames; a briefer silence is a stop's closure
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        scores = self.hmm.log_densities(analysis[self.front_end])
-        return without_pauses(self.loop.best_path(scores), len(self.names))
+        scores = self.hmm.log_densities(analysis[self.cepstra])
+        return without_pauses(self.loop.best_path(scores), len(self.names), self.shortest_pause)
 
     def force(self, analysis: Analysis, lexicon: Lexicon | None) -> Ints | None:
         """Each frame's state on the best path through what the recording's labels say."""
         if not script(analysis.recording, lexicon):
             return None
-        said = _utterance(Inventory(self.names), lexicon, self.front_end, analysis)
+        said = _utterance(Inventory(self.names), lexicon, self.cepstra, analysis)
         return align(self.hmm.log_densities(said.frames), self.hmm.stay, said.graph)
 
 
@@ -66,7 +65,7 @@ class PhoneSettings(Stored):
     passes: int = 2
     bigram_weight: float = 5.0
     hours: float = 6.0
-    front_end: FrontEnd = PAPER_MFCC
+    cepstra: Cepstra = PAPER_MFCC
 
     @staticmethod
     def with_lexicon(path: PathLike) -> "PhoneSettings":
@@ -94,7 +93,7 @@ class PhoneSettings(Stored):
         inventory = Inventory(sorted(used - {PAUSE, UNKNOWN}))
 
         def pack(analyses: Iterator[Analysis]) -> Batch:
-            return tuple(_utterance(inventory, lexicon, self.front_end, each) for each in analyses)
+            return tuple(_utterance(inventory, lexicon, self.cepstra, each) for each in analyses)
 
         batches = data.spill(pack, "Reading speech for phones")
         hmm = self._train_hmm(batches, len(inventory.numbers) * STATES)
@@ -103,7 +102,7 @@ class PhoneSettings(Stored):
         bigram = self.bigram_weight * np.log(counts / counts.sum(axis=1, keepdims=True))
         loop = UnitLoop(hmm.stay[: units * STATES], bigram)
         loop = with_fewest_errors(loop, batches, partial(_aligned, hmm))
-        return PhoneRecogniser(tuple(inventory.phones), self.front_end, hmm, loop)
+        return PhoneRecogniser(tuple(inventory.phones), self.cepstra, hmm, loop)
 
     def _train_hmm(self, batches: Dataset[Batch], states: int) -> Hmm:
         def guessed(hmm: Hmm) -> HmmStatistics:
@@ -126,13 +125,13 @@ class PhoneSettings(Stored):
         return hmm
 
 
-def without_pauses(path: Ints, phones: int) -> Segmentation:
+def without_pauses(path: Ints, phones: int, shortest: int) -> Segmentation:
     """The phones on a path of states. A brief silence joins the first state of the next phone."""
     labels, starts, durations = split_path(path)
     kept = labels < phones
     labels, starts, durations = labels[kept], starts[kept], durations[kept]
-    gaps = starts - np.r_[-_SHORTEST_PAUSE, starts + durations.sum(axis=1)][:-1]
-    closures = np.where(gaps < _SHORTEST_PAUSE, gaps, 0).astype(np.int32)
+    gaps = starts - np.r_[-shortest, starts + durations.sum(axis=1)][:-1]
+    closures = np.where(gaps < shortest, gaps, 0).astype(np.int32)
     durations[:, 0] += closures
     return Segmentation(labels, starts - closures, durations)
 
@@ -142,9 +141,9 @@ def _has_labels(analysis: Analysis) -> bool:
 
 
 def _utterance(
-    inventory: Inventory, lexicon: Lexicon | None, front_end: FrontEnd, analysis: Analysis
+    inventory: Inventory, lexicon: Lexicon | None, cepstra: Cepstra, analysis: Analysis
 ) -> Utterance:
-    return inventory.utterance(analysis.recording, lexicon, analysis[front_end], analysis[SPEECH])
+    return inventory.utterance(analysis.recording, lexicon, analysis[cepstra], analysis.speech)
 
 
 def _accumulate(hmm: Hmm, batch: Sequence[Utterance]) -> HmmStatistics:

@@ -6,18 +6,12 @@ from earwitness.base.jit import kernel
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
 from earwitness.features.analysis import Analysis
-from earwitness.features.energy import ENERGY
-from earwitness.features.pitch import PITCH
-from earwitness.features.speech import SPEECH
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.units.phoneset import is_vowel
 from earwitness.units.segmentation import Segmentation, Segmenter
 
-_VALLEY = 2.0  # dB that the energy must fall and rise again between two syllables
-_LEAST_VOICED = 3  # frames of a nucleus
 
-
-class PhoneSyllables(Segmenter):
+class PhoneSyllables(Segmenter, tag="phone-syllables"):
     """Consonants and the vowel after them. A syllable has the name and label of its vowel."""
 
     phones: Segmenter
@@ -28,16 +22,18 @@ class PhoneSyllables(Segmenter):
         return close_after(phones, vowels[phones.labels])
 
 
-class ValleySyllables(Segmenter):
+class ValleySyllables(Segmenter, tag="valley-syllables"):
     """Speech cut at the valleys of its energy, a voiced peak standing for the vowel."""
 
     names: tuple[str, ...] = ("syllable",)
+    valley: float = 2.0  # dB that the energy must fall and rise again between two syllables
+    least_voiced: int = 3  # frames of a nucleus
 
     def compute(self, analysis: Analysis) -> Segmentation:
-        starts, ends = _humps(analysis[ENERGY], analysis[SPEECH]).T
-        voiced = np.concatenate([[0], np.cumsum(analysis[PITCH] > 0)])
+        starts, ends = _humps(analysis.energy, analysis.speech, self.valley).T
+        voiced = np.concatenate([[0], np.cumsum(analysis.pitch > 0)])
         humps = Segmentation(np.zeros(len(starts), np.int32), starts, (ends - starts)[:, None])
-        return close_after(humps, voiced[ends] - voiced[starts] >= _LEAST_VOICED)
+        return close_after(humps, voiced[ends] - voiced[starts] >= self.least_voiced)
 
 
 VALLEY_SYLLABLES = ValleySyllables()
@@ -74,7 +70,7 @@ def close_after(units: Segmentation, is_nucleus: Mask) -> Segmentation:
 
 
 @kernel
-def _humps(energy: Floats, speech: Mask) -> Ints:
+def _humps(energy: Floats, speech: Mask, depth: float) -> Ints:
     """Start and end of each rise and fall of the energy within speech: (humps, 2)."""
     bounds, count = np.empty((len(energy), 2), np.int32), 0
     start = peak = valley = -1
@@ -85,7 +81,7 @@ def _humps(energy: Floats, speech: Mask) -> Ints:
                 count, start = count + 1, -1
         elif start < 0:
             start = peak = valley = t
-        elif min(energy[peak], energy[t]) - energy[valley] >= _VALLEY:
+        elif min(energy[peak], energy[t]) - energy[valley] >= depth:
             bounds[count, 0], bounds[count, 1] = start, valley
             count, start, peak, valley = count + 1, valley, t, t
         elif energy[t] > energy[peak]:

@@ -22,7 +22,7 @@ _BLOCK = 1024
 _RECORDINGS = 600  # enough for a mean and a variance in each component
 
 
-class Aligner(Stored):
+class Aligner(Stored, tag="aligner"):
     """Shares frames among the components of a mixture of the `guide` stream."""
 
     guide: Stream
@@ -41,7 +41,7 @@ class Aligner(Stored):
         return counts, sums
 
 
-class AlignedMoments(Step[Moments]):
+class AlignedMoments(Step[Moments], tag="aligned-moments"):
     """Attributes:
     whitening: Decorrelates the stream within components, (dimensions, dimensions). It is
         triangular, so the first columns of its output come from the stream's first columns alone.
@@ -69,7 +69,7 @@ class _Totals(Additive):
     scatter: Floats
 
 
-class Alignment(Stored):
+class Alignment(Stored, tag="alignment-settings"):
     """Recipe for `AlignedMoments`. Both streams must give a vector for the same frames."""
 
     guide: Background

@@ -10,47 +10,47 @@ from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.adaptation import Moments, map_offsets
-from earwitness.stats.byte_matrix import Quantised
+from earwitness.stats.byte_matrix import ByteMatrix
 from earwitness.stats.plda import PldaSettings
 from earwitness.stats.total_variability import FactorStatistics, TotalVariability
 from earwitness.systems.default.aligned import AlignedSystem, Alignment
 from earwitness.systems.scorers.cosine import CosineScorer, Projection
-from earwitness.systems.scorers.discriminant import Discriminant
+from earwitness.systems.scorers.plda import Discriminant
 from earwitness.systems.scorers.subspaces import ENOUGH, GROUP, leading_directions
 from earwitness.systems.system import SystemSettings
 
 
-class Extractor(Projection[Moments]):
+class Ivectors(Projection[Moments], tag="ivector-projection"):
     """Attributes:
     weight: What one frame counts for. Neighbouring frames overlap, so it is well below 1.
     """
 
-    matrix: Quantised
+    matrix: ByteMatrix
     components: int
     weight: float
     discriminant: Discriminant | None = None
 
     def project(self, summaries: Sequence[Moments]) -> Floats:
         vectors = self._model.extract(*_stack(summaries, self.weight))
-        return self.discriminant.project(vectors) if self.discriminant else vectors
+        return self.discriminant.weighted(vectors) if self.discriminant else vectors
 
     @cached_property
     def _model(self) -> TotalVariability:
         return TotalVariability(self.matrix.values, self.components)
 
 
-class IvectorSystem(AlignedSystem):
+class IvectorSystem(AlignedSystem, tag="ivector-system"):
     settings: "IvectorSettings"
 
     def fit(self, data: Dataset[Analysis]) -> CosineScorer[Moments]:
         settings, model = self.settings, self._train_model(data)
-        raw = Extractor(Quantised.of(model.matrix), model.components, settings.weight)
+        raw = Ivectors(ByteMatrix.of(model.matrix), model.components, settings.weight)
         vectors = data.groups(GROUP).map(lambda group: raw.project([each[self] for each in group]))
         speakers = [analysis.speaker for analysis in data]
         discriminant = Discriminant.train(np.vstack(vectors), speakers, settings.plda)
-        extractor = Extractor(raw.matrix, raw.components, raw.weight, discriminant)
+        ivectors = Ivectors(raw.matrix, raw.components, raw.weight, discriminant)
         return CosineScorer.train(
-            extractor, self, data, size=settings.cohort, share=settings.closest
+            ivectors, self, data, size=settings.cohort, share=settings.closest
         )
 
     def _train_model(self, data: Dataset[Analysis]) -> TotalVariability:
@@ -73,7 +73,7 @@ class IvectorSystem(AlignedSystem):
         return model
 
 
-class IvectorSettings(SystemSettings):
+class IvectorSettings(SystemSettings, tag="ivector-settings"):
     impersonal: ClassVar[bool] = True
 
     alignment: Alignment

@@ -1,33 +1,30 @@
-"""A pretrained network's speaker embeddings, with a back end adapted to the training corpus."""
+"""A pretrained network's speaker embeddings, compared in a space fitted to the corpus."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from earwitness.audio.reader import RATE
-from earwitness.base.errors import ModelError
-from earwitness.base.stored import Additive
-from earwitness.base.types import Floats, Seconds
+from earwitness.base.stored import LOCAL, Additive
+from earwitness.base.types import Floats, PathLike, Seconds
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import resample
-from earwitness.features.network import open_network
+from earwitness.features.network import Network, open_network
 from earwitness.features.spectrum import FRAME_RATE
-from earwitness.features.speech import SPEECH, widen
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.plda import PldaSettings
 from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
-from earwitness.systems.scorers.discriminant import Discriminant
-from earwitness.systems.scorers.plda import labelled_vectors
+from earwitness.systems.scorers.plda import Discriminant, labelled_vectors
 from earwitness.systems.system import System
+from earwitness.voices.speech import widen
 
-_WINDOW: Seconds = 20.0  # most audio that the network sees at once, which bounds its memory
-_MARGIN = 15  # frames of pause kept on each side of speech
-_COHORT, _CLOSEST = 600, 0.25
+_PLDA, _COHORT, _CLOSEST = PldaSettings(0.5, 1.0), 600, 0.25
 
 
-class Embedding(Additive):
+class Embedding(Additive, tag="embedding"):
     """A weighted sum of the vectors of a recording's pieces, and the sum of their weights."""
 
     total: Floats
@@ -38,52 +35,51 @@ class Embedding(Additive):
         return self.total / self.weight if self.weight > 0 else None
 
 
-class NeuralProjection(Projection[Embedding]):
+class NetworkProjection(Projection[Embedding], tag="network-projection"):
     discriminant: Discriminant
 
     def project(self, summaries: Sequence[Embedding]) -> Floats:
-        return self.discriminant.project(np.stack([s.total / (s.weight or 1) for s in summaries]))
+        return self.discriminant.weighted(np.stack([s.total / (s.weight or 1) for s in summaries]))
 
 
-class NeuralSystem(System[Embedding]):
-    """Attributes:
-    network: The network's name or path. In a model file, its name only.
-    probe: The network's embedding of a fixed signal, by which it is recognised.
+class NetworkSystem(System[Embedding], tag="network-system"):
+    """A network whose weights are not in the model, so that it runs only once it has its `network`.
+
+    Attributes:
+        name: What the network was called in training.
+        signature: Its embedding of a fixed signal, by which any export of it is recognised.
+        window: Most audio that it sees at once, which bounds its memory.
+        margin: Frames of pause kept on each side of speech.
+        network: The network itself, once it is found on this machine. It is no part of the model.
     """
 
     slow: ClassVar[bool] = True
 
-    network: str
-    probe: Floats
-    plda: PldaSettings = PldaSettings(0.5, 1.0)
+    name: str
+    signature: Floats
+    window: Seconds = 20.0
+    margin: int = 15
+    network: Network | None = field(default=None, metadata=LOCAL)
 
     @staticmethod
-    def of(network: str) -> "NeuralSystem":
-        return NeuralSystem(network, open_network(network).probe())
-
-    def using(self, network: str) -> "NeuralSystem":
-        """This system on the network found at a path or by a name, if it is the right one."""
-        if not open_network(network).gives(self.probe):
-            raise ModelError(
-                f"{network}: is not the network that the model was trained with ({self.network})",
-                code="other_network",
-            )
-        return replace(self, network=network)
+    def of(location: PathLike) -> "NetworkSystem":
+        network = open_network(location)
+        return NetworkSystem(Path(location).name, network.signature(), network=network)
 
     def compute(self, analysis: Analysis) -> Embedding:
-        kept = widen(analysis[SPEECH], _MARGIN)
-        total = Embedding(np.zeros_like(self.probe), 0.0)
+        assert self.network is not None
+        kept = widen(analysis.speech, self.margin)
+        total = Embedding(np.zeros_like(self.signature), 0.0)
         if not kept.any():
             return total
         frames = analysis.samples[: len(kept) * analysis.rate // FRAME_RATE].reshape(len(kept), -1)
         samples = resample(frames[kept].ravel() / 32768, analysis.rate, RATE)
-        network = open_network(self.network)
-        for window in np.array_split(samples, int(np.ceil(len(samples) / RATE / _WINDOW))):
+        for window in np.array_split(samples, int(np.ceil(len(samples) / RATE / self.window))):
             seconds = len(window) / RATE
-            total += Embedding(seconds * unit(network.embed(window)), seconds)
+            total += Embedding(seconds * unit(self.network.embed(window)), seconds)
         return total
 
     def fit(self, data: Dataset[Analysis]) -> CosineScorer[Embedding]:
         vectors, speakers = labelled_vectors(data, lambda analysis: analysis[self].vector)
-        projection = NeuralProjection(Discriminant.train(vectors, speakers, self.plda))
+        projection = NetworkProjection(Discriminant.train(vectors, speakers, _PLDA))
         return CosineScorer.train(projection, self, data, size=_COHORT, share=_CLOSEST)

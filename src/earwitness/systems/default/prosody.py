@@ -10,37 +10,29 @@ from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.plda import PldaSettings, speaker_means
-from earwitness.systems.default.traits import (
-    Movement,
-    PitchRange,
-    Rhythm,
-    Slopes,
-    Tracks,
-    Trait,
-)
-from earwitness.systems.scorers.plda import Backend, PldaScorer, labelled_vectors
+from earwitness.systems.default.traits import Movement, PitchRange, Rhythm, Slopes, Tracking, Trait
+from earwitness.systems.scorers.plda import Discriminant, PldaScorer, labelled_vectors
 from earwitness.systems.system import System, SystemSettings
 
-_LEAST_VOICED = 20  # frames below which a recording says nothing
 _OUTLYING = 3.5  # standard deviations at which a trait is clipped
 _BRIEF = 0.35  # share of a long training recording's voiced frames below which one is left out
 _ENOUGH = 30  # speakers that must remain if any is to be lost that way
 
 
-class ProsodySummary(Additive):
+class ProsodySummary(Additive, tag="prosody-summary"):
     """The number of voiced frames, and each trait's sums."""
 
     voiced: int
     sums: tuple[Floats, ...]
 
-    def describe(self, traits: Sequence[Trait]) -> Floats | None:
+    def describe(self, traits: Sequence[Trait], least_voiced: int) -> Floats | None:
         """All traits in one vector, or None if there was next to no voice."""
-        if self.voiced < _LEAST_VOICED:
+        if self.voiced < least_voiced:
             return None
         return np.concatenate([t.read(sums) for t, sums in zip(traits, self.sums, strict=True)])
 
 
-class TraitScale(Stored):
+class TraitScale(Stored, tag="trait-scale"):
     """Clips outlying traits, and measures each in its own deviation within speakers."""
 
     mean: Floats
@@ -59,28 +51,29 @@ class TraitScale(Stored):
         return np.clip(vectors - self.mean, -self.limits, self.limits) / self.units
 
 
-class ProsodyScorer(PldaScorer[ProsodySummary]):
+class ProsodyScorer(PldaScorer[ProsodySummary], tag="prosody-scorer"):
     traits: tuple[Trait, ...]
     scale: TraitScale
+    least_voiced: int
 
     def embed(self, summary: ProsodySummary) -> Floats | None:
-        vector = summary.describe(self.traits)
+        vector = summary.describe(self.traits, self.least_voiced)
         return None if vector is None else self.scale.apply(vector)
 
 
-class ProsodySystem(System[ProsodySummary]):
+class ProsodySystem(System[ProsodySummary], tag="prosody-system"):
     settings: "ProsodySettings"
 
     def compute(self, analysis: Analysis) -> ProsodySummary:
-        tracks = Tracks.of(analysis)
+        tracks = analysis[self.settings.tracking]
         sums = tuple(trait.tally(tracks) for trait in self.settings.traits)
         return ProsodySummary(int(tracks.voiced.sum()), sums)
 
     def fit(self, data: Dataset[Analysis]) -> ProsodyScorer:
-        traits = self.settings.traits
+        traits, least_voiced = self.settings.traits, self.settings.least_voiced
 
         def with_length(analysis: Analysis) -> Floats | None:
-            vector = analysis[self].describe(traits)
+            vector = analysis[self].describe(traits, least_voiced)
             return None if vector is None else np.append(analysis[self].voiced, vector)
 
         rows, speakers = labelled_vectors(data, with_length)
@@ -89,11 +82,11 @@ class ProsodySystem(System[ProsodySummary]):
         if len(set(compress(speakers, ample))) >= min(len(set(speakers)), _ENOUGH):
             rows, speakers = rows[ample], list(compress(speakers, ample))
         scale = TraitScale.train(rows[:, 1:], speakers)
-        backend = Backend.train(scale.apply(rows[:, 1:]), speakers, self.settings.plda)
-        return ProsodyScorer(backend, traits, scale)
+        discriminant = Discriminant.whitened(scale.apply(rows[:, 1:]), speakers, self.settings.plda)
+        return ProsodyScorer(discriminant, traits, scale, least_voiced)
 
 
-class ProsodySettings(SystemSettings):
+class ProsodySettings(SystemSettings, tag="prosody-settings"):
     """Which traits to measure, and how to compare them."""
 
     traits: tuple[Trait, ...] = (
@@ -104,6 +97,8 @@ class ProsodySettings(SystemSettings):
         Rhythm(),
     )
     plda: PldaSettings = PldaSettings()
+    tracking: Tracking = Tracking()
+    least_voiced: int = 20  # frames below which a recording says nothing
 
     def train(self, data: Dataset[Analysis]) -> ProsodySystem:
         return ProsodySystem(self)

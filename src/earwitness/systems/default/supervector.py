@@ -10,14 +10,14 @@ from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.adaptation import Moments, map_offsets
-from earwitness.stats.byte_matrix import Quantised
+from earwitness.stats.byte_matrix import ByteMatrix
 from earwitness.systems.default.aligned import AlignedSystem, Alignment
 from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
 from earwitness.systems.scorers.subspaces import ENOUGH, train_eigenchannels
 from earwitness.systems.system import SystemSettings
 
 
-class Compensation(Projection[Moments]):
+class Compensation(Projection[Moments], tag="supervector-projection"):
     """Attributes:
     scales: The square root of each component's weight, (components, 1).
     centre: The mean supervector of the training speakers.
@@ -27,7 +27,7 @@ class Compensation(Projection[Moments]):
     relevance: float
     scales: Floats
     centre: Floats
-    nuisance: Quantised
+    nuisance: ByteMatrix
     broad: int = 0
 
     def project(self, summaries: Sequence[Moments]) -> Floats:
@@ -49,7 +49,7 @@ def supervector(moments: Moments, relevance: float, scales: Floats) -> Floats:
     return unit((map_offsets(moments, relevance) * scales).ravel())
 
 
-class SupervectorSystem(AlignedSystem):
+class SupervectorSystem(AlignedSystem, tag="supervector-system"):
     settings: "SupervectorSettings"
 
     def fit(self, data: Dataset[Analysis]) -> CosineScorer[Moments]:
@@ -65,14 +65,14 @@ class SupervectorSystem(AlignedSystem):
         variances = np.sum(directions**2, axis=1, keepdims=True)
         nuisance = directions / np.sqrt(variances + settings.tolerance * variances.sum())
         projection = Compensation(
-            settings.relevance, scales, centre, Quantised.of(nuisance), settings.broad
+            settings.relevance, scales, centre, ByteMatrix.of(nuisance), settings.broad
         )
         return CosineScorer.train(
             projection, self, data, size=settings.cohort, share=settings.closest
         )
 
 
-class SupervectorSettings(SystemSettings):
+class SupervectorSettings(SystemSettings, tag="supervector-settings"):
     """Attributes:
     tolerance: λ as a share of the eigenchannels' total variance. Channels and voices overlap,
         so directions are damped rather than removed.

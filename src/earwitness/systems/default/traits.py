@@ -8,18 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
-from earwitness.features.analysis import Analysis
-from earwitness.features.energy import ENERGY
-from earwitness.features.pitch import HIGHEST, PITCH, to_semitones
+from earwitness.features.analysis import Analysis, Step
+from earwitness.features.cepstra import cosines
+from earwitness.features.pitch import to_semitones
 from earwitness.stats.tallies import Bins, moment_sums, read_moments
-from earwitness.systems.papers.contours import cosines
-from earwitness.units.syllables import VALLEY_SYLLABLES
+from earwitness.units.segmentation import Segmenter
+from earwitness.units.syllables import ValleySyllables
 
-_MARGIN = 30  # frames around a syllable where voicing counts: noise hides soft speech from energy
-_DEPTH = 25.0  # dB below the loud vowels at which the energy is mostly the channel's
-_TRUST = 15.0  # dB below the loud vowels at which a window counts a tenth as much
-
-PITCH_BINS = Bins(0.0, float(to_semitones(np.array(HIGHEST))), 256)
+PITCH_BINS = Bins(0.0, float(to_semitones(np.array(450.0))), 256)
 _CHANGE_BINS = Bins(-5.0, 5.0, 64)
 _LENGTH_BINS = Bins(0.0, 5.0, 24)
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -41,23 +37,28 @@ class Tracks:
     energy: Floats
     syllables: Ints
 
-    @staticmethod
-    def of(analysis: Analysis) -> "Tracks":
-        hertz, energy, syllables = analysis[PITCH], analysis[ENERGY], analysis[VALLEY_SYLLABLES]
-        frames = np.arange(len(hertz))
-        begun = np.searchsorted(syllables.starts - _MARGIN, frames, "right")
-        ended = np.searchsorted(syllables.ends + _MARGIN, frames, "right")
-        voiced = (hertz > 0) & (begun > ended)
-        if not voiced.any():
-            return Tracks(voiced, hertz, energy, syllables.durations)
-        pitch = np.interp(frames, frames[voiced], to_semitones(hertz[voiced]))
-        energy = np.maximum(energy - np.quantile(energy[voiced], 0.8), -_DEPTH)
-        return Tracks(voiced, pitch, energy, syllables.durations)
-
     def voiced_windows(self, frames: int, share: float = 1.0) -> Ints:
         """The first frame of each window that is voiced for at least a share of its length."""
         counts = np.concatenate([[0], np.cumsum(self.voiced)])
         return np.flatnonzero(counts[frames:] - counts[:-frames] >= share * frames)
+
+
+class Tracking(Step[Tracks], tag="tracking"):
+    syllables: Segmenter = ValleySyllables()
+    margin: int = 30  # frames around a syllable where voicing counts, as noise hides soft speech
+    depth: float = 25.0  # dB below the loud vowels at which the energy is mostly the channel's
+
+    def compute(self, analysis: Analysis) -> Tracks:
+        hertz, energy, syllables = analysis.pitch, analysis.energy, analysis[self.syllables]
+        frames = np.arange(len(hertz))
+        begun = np.searchsorted(syllables.starts - self.margin, frames, "right")
+        ended = np.searchsorted(syllables.ends + self.margin, frames, "right")
+        voiced = (hertz > 0) & (begun > ended)
+        if not voiced.any():
+            return Tracks(voiced, hertz, energy, syllables.durations)
+        pitch = np.interp(frames, frames[voiced], to_semitones(hertz[voiced]))
+        energy = np.maximum(energy - np.quantile(energy[voiced], 0.8), -self.depth)
+        return Tracks(voiced, pitch, energy, syllables.durations)
 
 
 class Trait(Stored, ABC):
@@ -72,7 +73,7 @@ class Trait(Stored, ABC):
         """The description: a vector, finite even if nothing was tallied."""
 
 
-class PitchRange(Trait):
+class PitchRange(Trait, tag="pitch-range"):
     """The median pitch, and the logarithms of the distances between its quantiles."""
 
     def tally(self, tracks: Tracks) -> Floats:
@@ -83,7 +84,7 @@ class PitchRange(Trait):
         return np.append(quantiles[3], np.log(np.diff(quantiles) + 0.1))
 
 
-class Movement(Trait):
+class Movement(Trait, tag="movement"):
     """How pitch and energy move, and move together, within a sliding window.
 
     The DCT coefficients of both are compressed, to tame tracking errors, and described by their
@@ -93,11 +94,13 @@ class Movement(Trait):
         frames: Length of the window.
         coefficients: For each of pitch and energy.
         voiced: Least share of a window that is voiced.
+        trust: dB below the loud vowels at which a window counts a tenth as much.
     """
 
     frames: int
     coefficients: int
     voiced: float
+    trust: float = 15.0
 
     def tally(self, tracks: Tracks) -> Floats:
         starts = tracks.voiced_windows(self.frames, self.voiced)
@@ -111,13 +114,13 @@ class Movement(Trait):
         # Coefficients shrink with their order and grow with the window, as a random walk's do.
         gain = np.arange(1, self.coefficients) / np.sqrt(self.frames)
         scaled = np.hstack([pitch * np.append(0.5, 40 * gain), energy * np.append(0.33, 6 * gain)])
-        return moment_sums(np.arcsinh(scaled), np.minimum(10 ** (energy[:, 0] / _TRUST), 1))
+        return moment_sums(np.arcsinh(scaled), np.minimum(10 ** (energy[:, 0] / self.trust), 1))
 
     def read(self, sums: Floats) -> Floats:
         return read_moments(sums)
 
 
-class Slopes(Trait):
+class Slopes(Trait, tag="slopes"):
     """Quantiles of how far pitch and energy rise or fall over so many voiced frames."""
 
     lags: tuple[int, ...] = (1, 3, 6, 12)
@@ -134,7 +137,7 @@ class Slopes(Trait):
         return _CHANGE_BINS.quantiles(sums, _QUANTILES).ravel()
 
 
-class Rhythm(Trait):
+class Rhythm(Trait, tag="rhythm"):
     """Quantiles of the log lengths of voiced runs, of the gaps between them, and of syllables."""
 
     def tally(self, tracks: Tracks) -> Floats:

@@ -12,11 +12,10 @@ from earwitness.stats.mlp import Perceptron
 _HIDDEN = 8
 _DECAY = 30.0
 _CLASS_SCALE = 0.1  # class scores enter small, so weight decay holds them back the most
-_SKIP = 0.2  # share of the plain mean in the result
 _MOST_NONTARGETS = 6000
 
 
-class Combiner(Stored):
+class Combiner(Stored, tag="combiner"):
     """Corrects the plain mean of the class scores, and keeps to that mean's scale.
 
     A row of inputs is the mean, any measures of the trial, then the class scores.
@@ -36,6 +35,7 @@ class Combiner(Stored):
     scales: Floats
     gain: float
     offset: float
+    skip: float = 0.2  # share of the plain mean in the result
 
     @classmethod
     def train(cls, inputs: Floats, is_target: Mask, *, classes: int) -> Self:
@@ -56,7 +56,7 @@ class Combiner(Stored):
         """(trials, inputs) to (trials,)."""
         standard = (np.clip(inputs, self.limits[0], self.limits[1]) - self.centres) / self.scales
         learnt = self.gain * self.network.logits(standard)[:, 0] + self.offset
-        scores: Floats = (1 - _SKIP) * learnt + _SKIP * inputs[:, 0]
+        scores: Floats = (1 - self.skip) * learnt + self.skip * inputs[:, 0]
         return scores
 
 

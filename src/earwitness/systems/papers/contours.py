@@ -8,9 +8,8 @@ import numpy as np
 
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
-from earwitness.features.cepstra import deltas
-from earwitness.features.energy import ENERGY
-from earwitness.features.pitch import PITCH, to_semitones
+from earwitness.features.cepstra import cosines, deltas
+from earwitness.features.pitch import to_semitones
 from earwitness.systems.streams import Stream, Vectors
 from earwitness.units.segmentation import Segmenter
 
@@ -19,11 +18,6 @@ Curve: TypeAlias = Literal["polynomial", "dct"]
 COEFFICIENTS = 6
 POINTS = 32
 """Length of a syllable after time normalisation."""
-
-
-def cosines(points: int, count: int) -> Floats:
-    """The first basis functions of the DCT-II, of amplitude 1: (points, count)."""
-    return np.cos(np.pi * np.outer(np.arange(points) + 0.5, np.arange(count)) / points)
 
 
 @lru_cache(maxsize=2)
@@ -58,7 +52,7 @@ class Normalised:
 
 def normalise_time(analysis: Analysis, segmenter: Segmenter) -> Normalised:
     """Resample every syllable that has a voiced frame for each coefficient."""
-    syllables, hertz, energy = analysis[segmenter], analysis[PITCH], analysis[ENERGY]
+    syllables, hertz, energy = analysis[segmenter], analysis.pitch, analysis.energy
     voiced = np.flatnonzero(hertz)
     first, after = np.searchsorted(voiced, [syllables.starts, syllables.ends])
     kept = after - first >= COEFFICIENTS
@@ -70,7 +64,7 @@ def normalise_time(analysis: Analysis, segmenter: Segmenter) -> Normalised:
     return Normalised(frames, pitch, np.interp(frames, np.arange(len(energy)), energy), durations)
 
 
-class Contours(Stream):
+class Contours(Stream, tag="contours"):
     """A vector a syllable: coefficients of pitch, of energy, the log duration, then the deltas."""
 
     syllables: Segmenter

@@ -11,7 +11,7 @@ from earwitness.systems.system import SystemSettings
 from earwitness.units.segmentation import Segmenter
 
 
-class Durations(UnitStream):
+class Durations(UnitStream, tag="durations"):
     """One vector a unit, in the unit's class: its frames, or those of each of its states."""
 
     states: bool

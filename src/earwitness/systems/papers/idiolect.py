@@ -31,7 +31,7 @@ def speaker_frequencies(
     return frequencies
 
 
-class IdiolectScorer(NgramScorer):
+class IdiolectScorer(NgramScorer, tag="idiolect-scorer"):
     """Compares relative frequencies, of those n-grams that the background has."""
 
     def enrol(self, summaries: Sequence[Ngrams]) -> Ngrams:
@@ -48,7 +48,7 @@ class IdiolectScorer(NgramScorer):
         return ngrams.where(self.background.count(ngrams.codes) > 0)
 
 
-class IdiolectSystem(NgramSystem):
+class IdiolectSystem(NgramSystem, tag="idiolect-system"):
     def fit(self, data: Dataset[Analysis]) -> IdiolectScorer:
         background = self.background(data).unpadded()
         return IdiolectScorer(background, self.smoothing * max(len(background.codes), 1) ** 0.5)

@@ -20,7 +20,7 @@ from earwitness.units.mlp_phones import MlpPhoneSettings
 from earwitness.units.syllables import SyllableSettings
 
 
-class ProjectedStream(Stream):
+class ProjectedStream(Stream, tag="projected-stream"):
     """Another stream's vectors times a (dimensions, kept) matrix."""
 
     stream: Stream

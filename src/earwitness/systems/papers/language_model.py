@@ -50,7 +50,7 @@ def adapt(speaker: Floats, background: Floats, alpha: float) -> Floats:
     return (1 - alpha) * speaker + alpha * background
 
 
-class LanguageModelScorer(NgramScorer):
+class LanguageModelScorer(NgramScorer, tag="language-model-scorer"):
     """Compares how well each unit is predicted from those before it."""
 
     alpha: float
@@ -61,7 +61,7 @@ class LanguageModelScorer(NgramScorer):
         return adapt(own, background, self.alpha) / background
 
 
-class LanguageModelSystem(NgramSystem):
+class LanguageModelSystem(NgramSystem, tag="language-model-system"):
     alpha: float
 
     def fit(self, data: Dataset[Analysis]) -> LanguageModelScorer:

@@ -11,7 +11,7 @@ import numpy as np
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
-from earwitness.features.cepstra import PAPER_LFCC, FrontEnd
+from earwitness.features.cepstra import PAPER_LFCC, Cepstra
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.stats.adaptation import Moments, map_offsets
 from earwitness.stats.em import MixtureSettings
@@ -25,13 +25,13 @@ from earwitness.units.segmentation import Segmenter
 _TOP = 3  # Gaussians of its class that score a frame
 
 
-class UnitFrames(UnitStream):
-    """A front end's frames, each in the class of the unit that it lies in. Pauses are left out."""
+class UnitFrames(UnitStream, tag="unit-frames"):
+    """Frames of cepstra, each in the class of the unit that it lies in. Pauses are left out."""
 
-    front_end: FrontEnd
+    cepstra: Cepstra
 
     def compute(self, analysis: Analysis) -> Vectors:
-        frames = analysis[self.front_end]
+        frames = analysis[self.cepstra]
         labels = analysis[self.segmenter].frame_labels(len(frames))
         return Vectors(frames[labels >= 0], labels[labels >= 0])
 
@@ -45,7 +45,7 @@ def class_scores(sums: Floats, frames: Floats) -> Floats:
     return scores
 
 
-class SegmentalSpeaker(Stored):
+class SegmentalSpeaker(Stored, tag="segmental-speaker"):
     """Offsets of the adapted means, and the number of frames that they were adapted on.
 
     A class that enrolment lacks has offsets of zero: the background is its model.
@@ -55,7 +55,7 @@ class SegmentalSpeaker(Stored):
     frames: float
 
 
-class SegmentalScorer(Scorer[Observed, SegmentalSpeaker, Observed]):
+class SegmentalScorer(Scorer[Observed, SegmentalSpeaker, Observed], tag="segmental-scorer"):
     """Combines class scores by an MLP or, without one, by their frame-weighted mean."""
 
     acoustic: LikelihoodScorer
@@ -101,7 +101,7 @@ class SegmentalScorer(Scorer[Observed, SegmentalSpeaker, Observed]):
             yield np.column_stack([weighted.sum(axis=1), enrolled, distances, weighted])
 
 
-class SegmentalSystem(System[Observed]):
+class SegmentalSystem(System[Observed], tag="segmental-system"):
     """A GMM-UBM system over `UnitFrames`, whose `fit` trains the MLP."""
 
     costly: ClassVar[bool] = False  # its part is kept already

@@ -12,19 +12,18 @@ from earwitness.base.stored import Stored, digest
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
 from earwitness.parallel.dataset import Dataset
-from earwitness.stats.byte_matrix import Quantised
-from earwitness.systems.system import Scorer, Summary, System
+from earwitness.stats.byte_matrix import ByteMatrix
+from earwitness.systems.system import Scorer, SummaryT, System
 
 _RECORDINGS_EACH = 6  # pooled into one member of a cohort
-_LEAST_SPREAD = 0.005
 _SKETCH = 1024
 
 
-class Projection(Stored, Generic[Summary]):
+class Projection(Stored, Generic[SummaryT]):
     """Takes summaries to a space in which the angle between voices is what matters."""
 
     @abstractmethod
-    def project(self, summaries: Sequence[Summary]) -> Floats:
+    def project(self, summaries: Sequence[SummaryT]) -> Floats:
         """(summaries, dimensions), of any length."""
 
     def parts(self, vectors: Floats) -> list[Floats]:
@@ -32,7 +31,7 @@ class Projection(Stored, Generic[Summary]):
         return [vectors]
 
 
-class Point(Stored):
+class Point(Stored, tag="cosine-point"):
     """A unit vector, with the mean and deviation of its cosines with the closest of the cohort.
 
     Attributes:
@@ -45,37 +44,38 @@ class Point(Stored):
     length: float
 
 
-class CosineScorer(Scorer[Summary, Point, Point]):
+class CosineScorer(Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
     """Attributes:
     cohort: Unit vectors of other speakers.
     closest: How many of them normalise a score.
     """
 
-    projection: Projection[Summary]
-    cohort: Quantised
+    projection: Projection[SummaryT]
+    cohort: ByteMatrix
     closest: int
+    least_spread: float = 0.005
 
     @staticmethod
     def train(
-        projection: Projection[Summary],
-        system: System[Summary],
+        projection: Projection[SummaryT],
+        system: System[SummaryT],
         data: Dataset[Analysis],
         *,
         size: int,
         share: float,
-    ) -> "CosineScorer[Summary]":
+    ) -> "CosineScorer[SummaryT]":
         """A `share`, not a number, of the cohort is closest, so that folds of any size agree."""
         cohort = _cohort(projection, system, data, size)
         closest = max(round(share * len(cohort)), 8)
         return CosineScorer(projection, _stored(cohort), closest)
 
-    def enrol(self, summaries: Sequence[Summary]) -> Point:
+    def enrol(self, summaries: Sequence[SummaryT]) -> Point:
         vector, length = _pool(self.projection, summaries)
         cosines = np.sort(self.cohort.times(vector))[-self.closest :]
-        spread = max(float(cosines.std()), _LEAST_SPREAD)
+        spread = max(float(cosines.std()), self.least_spread)
         return Point(vector, float(cosines.mean()), spread, length)
 
-    def probe(self, summary: Summary) -> Point:
+    def probe(self, summary: SummaryT) -> Point:
         return self.enrol([summary])
 
     def score(self, speakers: Sequence[Point], probes: Sequence[Point]) -> Floats:
@@ -107,7 +107,7 @@ class CosineScorer(Scorer[Summary, Point, Point]):
         folded: Floats = signed.reshape(-1, _SKETCH).sum(axis=0)
         return folded
 
-    def adapted(self, system: System[Summary], data: Dataset[Analysis]) -> Self:
+    def adapted(self, system: System[SummaryT], data: Dataset[Analysis]) -> Self:
         """The user's speakers join the cohort, where they will be the closest to their like."""
         theirs = _cohort(self.projection, system, data, len(self.cohort.steps))
         return replace(self, cohort=_stored(np.vstack([self.cohort.values, theirs])))
@@ -124,8 +124,8 @@ def _lengths(vectors: Floats) -> Floats:
     return lengths
 
 
-def _stored(cohort: Floats) -> Quantised:
-    return Quantised.of(cohort, coarse=cohort.shape[1] > _SKETCH)
+def _stored(cohort: Floats) -> ByteMatrix:
+    return ByteMatrix.of(cohort, coarse=cohort.shape[1] > _SKETCH)
 
 
 def _vectors(side: Sequence[Point]) -> Floats:
@@ -133,14 +133,14 @@ def _vectors(side: Sequence[Point]) -> Floats:
     return np.stack([point.vector for point in side], dtype=np.float64)
 
 
-def _pool(projection: Projection[Summary], summaries: Sequence[Summary]) -> tuple[Floats, float]:
+def _pool(projection: Projection[SummaryT], summaries: Sequence[SummaryT]) -> tuple[Floats, float]:
     rows = projection.project(summaries)
     lengths = _lengths(rows)
     return unit(np.dot(1 / lengths, rows)).astype(np.float32), float(lengths.mean())
 
 
 def _cohort(
-    projection: Projection[Summary], system: System[Summary], data: Dataset[Analysis], size: int
+    projection: Projection[SummaryT], system: System[SummaryT], data: Dataset[Analysis], size: int
 ) -> Floats:
     """Real speakers, not those made by a change of speed, chosen at random but always alike."""
     items, real = defaultdict(list), set()

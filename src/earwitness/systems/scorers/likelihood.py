@@ -24,14 +24,14 @@ from earwitness.systems.streams import Stream
 from earwitness.systems.system import Scorer, System
 
 
-class Observed(Additive):
+class Observed(Additive, tag="gmm-summary"):
     """A recording's vectors: as moments to enrol on, and one by one to be scored."""
 
     moments: Moments
     selection: Selection
 
 
-class LikelihoodScorer(Scorer[Observed, Floats, Observed]):
+class LikelihoodScorer(Scorer[Observed, Floats, Observed], tag="gmm-scorer"):
     """A speaker is the offsets of the adapted means, (components, dimensions)."""
 
     background: Mixture
@@ -68,7 +68,7 @@ class LikelihoodScorer(Scorer[Observed, Floats, Observed]):
             yield sums[:, :-1] - sums[:, -1:]
 
 
-class LikelihoodSystem(System[Observed]):
+class LikelihoodSystem(System[Observed], tag="gmm-system"):
     """A GMM-UBM system.
 
     Attributes:

@@ -1,0 +1,116 @@
+"""The half of a model that turns audio into summaries."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+from typing import Any, TypeAlias
+
+from earwitness.audio.source import Signal, Source
+from earwitness.base.errors import ModelError
+from earwitness.base.stored import Stored
+from earwitness.base.types import Floats, PathLike
+from earwitness.features.analysis import Analysis, FrontEnd
+from earwitness.features.bands import Band
+from earwitness.features.network import open_network
+from earwitness.model.voiceprint import Summary, require_speech
+from earwitness.systems.default.network import NetworkSystem
+from earwitness.systems.system import System
+
+Systems: TypeAlias = dict[str, System[Any]]
+
+
+class Extractor(Stored, tag="extractor"):
+    """Every setting and array that affects a summary. Calibration never changes it.
+
+    Attributes:
+        systems: Always for the telephone band, and for the full band if training had it.
+    """
+
+    front_end: FrontEnd
+    systems: dict[Band, Systems]
+
+    @property
+    def fingerprint(self) -> str:
+        """Extractors with one fingerprint make the same summaries."""
+        return self.key
+
+    @property
+    def networks(self) -> dict[str, NetworkSystem]:
+        """The systems that need a network from outside the model."""
+        return networks_among(self.systems["telephone"])
+
+    def only(self, names: Container[str]) -> "Extractor":
+        systems = {
+            band: {name: system for name, system in own.items() if name in names}
+            for band, own in self.systems.items()
+        }
+        return replace(self, systems=systems)
+
+    def using(self, networks: Sequence[PathLike]) -> "Extractor":
+        """The systems that can run on these networks. A network that none can use is refused."""
+        found: Systems = {}
+        for location in networks:
+            if not self.networks:  # before anything is downloaded
+                raise ModelError(
+                    f"{location}: the model was trained or calibrated without a network"
+                )
+            network, systems = open_network(location), self.networks.items()
+            own = {
+                name: replace(s, network=network)
+                for name, s in systems
+                if network.gives(s.signature)
+            }
+            if not own:
+                known = ", ".join(system.name for _, system in systems)
+                raise ModelError(
+                    f"{location}: is not the network that the model was trained with ({known})",
+                    code="other_network",
+                )
+            found |= own
+        kept = self.only(self.systems["telephone"].keys() - self.networks.keys() | found.keys())
+        return replace(kept, systems={band: own | found for band, own in kept.systems.items()})
+
+    def summarise(self, audio: Source | Signal, *, widest_only: bool = False) -> Summary:
+        """Summarise a recording in each band that it has, in memory that its length hardly moves.
+
+        With `widest_only`, a full-band recording is not also analysed in the telephone band.
+        """
+        pieces, seconds, front_end = [], 0.0, self.front_end
+        for samples in front_end.pieces(audio):
+            piece, most = Summary({}, {}), 0.0
+            for band, analysis in self._analyses(samples, widest_only):
+                most = max(most, analysis.quality.seconds)
+                if most >= front_end.least_in_piece:
+                    own = summarise(self.systems[band], band, analysis)
+                    piece = Summary(piece.parts | own.parts, piece.quality | own.quality)
+            seconds = max(seconds, most)
+            if piece.parts:
+                pieces.append(piece)
+        if not pieces:
+            require_speech(audio, seconds, front_end.least_speech)
+        whole = reduce(add, pieces)
+        if not whole.parts:  # its pieces differ in band
+            return self.summarise(audio)
+        require_speech(audio, whole.quality[whole.band].seconds, front_end.least_speech)
+        return whole
+
+    def _analyses(self, samples: Floats, widest_only: bool) -> Iterator[tuple[Band, Analysis]]:
+        if "full" in self.systems:
+            full = self.front_end.analyse(samples, "full")
+            if full.bandwidth >= self.front_end.full_band:
+                yield "full", full
+                if widest_only:
+                    return
+            del full
+        yield "telephone", self.front_end.analyse(samples, "telephone")
+
+
+def summarise(systems: Systems, band: Band, analysis: Analysis) -> Summary:
+    """These systems' summary of some audio in one band."""
+    parts = {name: analysis[system] for name, system in systems.items()}
+    return Summary({band: parts}, {band: analysis.quality})
+
+
+def networks_among(systems: Mapping[str, System[Any]]) -> dict[str, NetworkSystem]:
+    return {name: each for name, each in systems.items() if isinstance(each, NetworkSystem)}
