@@ -1,3 +1,5 @@
+import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,20 @@ from earwitness.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep every test, and every process that one starts, from the hub and the user's networks."""
+    home, patch = tempfile.TemporaryDirectory(prefix="earwitness-hub-"), pytest.MonkeyPatch()
+    config.add_cleanup(home.cleanup)
+    config.add_cleanup(patch.undo)
+    for name in list(os.environ):
+        if name.startswith(("HF_TOKEN", "HUGGING")) or name == "TRANSFORMERS_OFFLINE":
+            patch.delenv(name)
+    for name in ("HF_HUB_CACHE", "EARWITNESS_NETWORKS"):
+        patch.delenv(name, raising=False)
+    patch.setenv("HF_HOME", home.name)
+    patch.setenv("HF_HUB_OFFLINE", "1")
 
 
 @pytest.fixture(scope="session")
