@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from earwitness.audio.reader import RATE
 from earwitness.base.errors import ModelError
 from earwitness.base.types import Floats, PathLike, Seconds
-from earwitness.features.pooling import mend_pooling
+from earwitness.features.runtime import one_line, open_session
 from earwitness.features.spectrum import Filterbank, Framing, frame_view, log_filterbank
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class Network:
         try:
             (output,) = self._session.run([self._output], inputs)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise ModelError(f"{self.name}: the network failed ({_one_line(error)})") from error
+            raise ModelError(f"{self.name}: the network failed ({one_line(error)})") from error
         if np.ndim(output) != 2 or len(output) != 1 or not np.isfinite(output).all():
             raise ModelError(f"{self.name}: is no speaker embedder: it gives no finite vector")
         return np.asarray(output[0], dtype=np.float32)
@@ -108,21 +108,12 @@ def open_network(name_or_path: PathLike) -> Network:
 
 @cache
 def _open_known(name: str) -> Network:
-    return _load(_import_runtime(), _download(name), name)
+    return _load(_download(name), name)
 
 
 @cache
 def _open_file(path: Path, _modified: int) -> Network:
-    return _load(_import_runtime(), path, str(path))
-
-
-def _import_runtime() -> Any:
-    # Official builds report usage to Microsoft unless told otherwise before they are imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
+    return _load(path, str(path))
 
 
 def _download(name: str) -> Path:
@@ -145,30 +136,12 @@ def _download(name: str) -> Path:
         ) from error
 
 
-def _load(runtime: Any, path: Path, name: str) -> Network:
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # Both keep memory for shapes seen before, and gain nothing when each input has a new length.
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
-    options.log_severity_level = 4  # Failures arrive as exceptions.
-    # A network that is opened from memory must be told where any separate weights are.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", str(path.parent)
-    )
-    try:
-        content = bytearray(path.read_bytes())
-        source = bytes(content) if mend_pooling(content) else str(path)
-        session = runtime.InferenceSession(source, options, ["CPUExecutionProvider"])
-    except Exception as error:
-        raise ModelError(f"{name}: is not a usable ONNX network ({_one_line(error)})") from error
+def _load(path: Path, name: str) -> Network:
+    session = open_session(path, name)
     # The embedding comes last where an export also gives its training speakers' logits.
     network = Network(name, session, _inputs(session, name), session.get_outputs()[-1].name)
     network.signature()
     return network
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:200]
 
 
 def _inputs(session: Any, name: str) -> Inputs:
