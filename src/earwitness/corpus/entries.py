@@ -10,9 +10,9 @@ from typing import NamedTuple
 from earwitness.audio.source import Source, Spans
 from earwitness.base.errors import AudioError
 from earwitness.corpus.cells import keep_spelling, parse_sex
+from earwitness.corpus.headers import sample_rate
 from earwitness.corpus.lines import composed, line_error
 from earwitness.corpus.paths import base_folder
-from earwitness.corpus.probe import sample_rate
 from earwitness.corpus.recording import Recording, without_suffix
 from earwitness.corpus.times import TimeError
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from earwitness.audio.source import Source
 from earwitness.audio.suffixes import AUDIO_SUFFIXES
+from earwitness.corpus.headers import is_audio
 from earwitness.corpus.kaldi import read_sexes
-from earwitness.corpus.probe import is_audio
 from earwitness.corpus.recording import Recording, without_suffix
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-_PROBED = 200  # paths
+_SAMPLED = 200  # paths
 
 
 def base_folder(folder: Path, paths: Iterable[Path]) -> Path:
@@ -14,7 +14,7 @@ def base_folder(folder: Path, paths: Iterable[Path]) -> Path:
     Kaldi, NeMo and SpeechBrain all start at the working directory. The choice holds for the whole
     list, so that a missing file is not replaced by another of the same name.
     """
-    relative = list(islice((path for path in paths if not path.is_absolute()), _PROBED))
+    relative = list(islice((path for path in paths if not path.is_absolute()), _SAMPLED))
     for base in (folder, Path()):
         # Unlike Path.exists, this is False for a name that the system refuses.
         if any(os.path.exists(base / path) for path in relative):  # noqa: PTH110

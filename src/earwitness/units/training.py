@@ -17,7 +17,7 @@ from earwitness.stats.unit_loop import UnitLoop
 
 T = TypeVar("T")
 
-_PROBED = 12  # recordings whose mean length stands for the corpus's
+_SAMPLED = 12  # recordings whose mean length stands for the corpus's
 _BATCH_FRAMES = 600 * FRAME_RATE
 _TUNING_BATCHES = 2
 _PENALTIES = np.array([-80.0, -40, -20, -12, -6, -3, 0, 3, 6, 12])
@@ -25,7 +25,7 @@ _PENALTIES = np.array([-80.0, -40, -20, -12, -6, -3, 0, 3, 6, 12])
 
 def draw(data: Dataset[Analysis], hours: float) -> Dataset[Analysis]:
     """About so many hours of recordings, in batches of about ten minutes that mix the speakers."""
-    lengths = data.sample(_PROBED).map(lambda analysis: analysis.frame_count)
+    lengths = data.sample(_SAMPLED).map(lambda analysis: analysis.frame_count)
     length = max(float(np.mean(lengths)), FRAME_RATE)
     drawn = data.sample(math.ceil(hours * 3600 * FRAME_RATE / length))
     order = np.random.default_rng(0).permutation(len(drawn))
