@@ -18,10 +18,10 @@ import earwitness
 from earwitness import Augmentation, Corpus, Costs, Settings
 from earwitness.features.bands import RATES
 from earwitness.parallel.workspace import Workspace, open_workspace
-from earwitness.training.branch import train_branch, with_speech
+from earwitness.training.branch import plan_folds, train_branch, with_speech
 from earwitness.training.development import develop
 from earwitness.training.pieces import decode_corpora
-from earwitness.training.protocol import make_protocol
+from earwitness.training.protocol import make_folds, make_protocol
 from earwitness.training.takes import cut_takes, long_takes, original_takes
 
 # The background models hear LibriSpeech alone. Leaving another corpus out then changes only the
@@ -47,12 +47,12 @@ def leave_out(space: Workspace, corpora: Sequence[Corpus]) -> None:
     for index, corpus in enumerate(corpora[1:], 1):
         heard = [take for take in takes if take.corpus != index]
         unheard = [take for take in takes if take.corpus == index]
-        systems, branch, _ = train_branch(
-            space, "full", heard, replace(SETTINGS, folds=2), "the other corpora"
-        )
+        settings, name = replace(SETTINGS, folds=2), "the other corpora"
+        folds = plan_folds(space, "full", heard, settings, name)
+        systems, branch, _ = train_branch(space, "full", heard, folds, settings, name)
         tested = unheard + cut_takes(unheard) + long_takes(unheard, Augmentation())
         usable = with_speech(space, {}, "full", tested)
-        protocol = make_protocol(usable, corpus.name, folds=2)
+        protocol = make_protocol(usable, corpus.name, make_folds(usable, corpus.name, 2))
         trials = develop(space, lambda _, built=(systems, branch): built, "full", protocol)
         same = branch.fusions[0].llr(trials.evidence) >= Costs().threshold
         others, own = same[~trials.is_target], same[trials.is_target]

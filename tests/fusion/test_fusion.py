@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.svm import SVC
@@ -25,9 +27,9 @@ def simulate(seed, count=12_000):
     separation = np.exp(table[:, 0] / 2 - 0.5)
     a, b = (rng.normal(np.where(same, 0.5, -0.5) * separation * worth) for worth in (1, 0.5))
     evidence = Evidence({"a": 10 * a + 3, "b": b, "noise": rng.normal(size=count)}, table)
-    return Development(
-        evidence, speakers, speakers[:, 0] % 3, np.ones(count), np.zeros(count, bool), 3000
-    ), separation * (a + b / 2)
+    return Development(evidence, speakers, speakers[:, 0] % 3, np.ones(count), 3000), separation * (
+        a + b / 2
+    )
 
 
 def test_logistic_fusion_recovers_the_true_ratio_in_every_condition():
@@ -79,6 +81,23 @@ def test_ratios_stay_within_their_bounds_and_thresholds_give_their_rate():
     assert tuple(fusion.llr(wild)) == fusion.bounds
     accepted = fusion.llr(trials.evidence)[~trials.is_target] >= fusion.threshold(0.05)
     assert accepted.mean() == pytest.approx(0.05, abs=0.01)
+
+
+def test_bounds_and_error_rates_come_from_fusions_that_never_saw_their_trials():
+    # Forty scores of pure noise, which a regression can fit to so few trials.
+    trials, rng = simulate(0, 150)[0], np.random.default_rng(0)
+    noise = {str(number): rng.normal(size=150) for number in range(40)}
+    trials = replace(trials, evidence=replace(trials.evidence, scores=noise))
+    fusion, same = train_fusion(trials, tuple(noise), "logistic"), trials.is_target
+    assert measure(fusion.unbounded(trials.evidence), same).eer < 0.3
+    held = np.empty(150)
+    for fold in range(3):
+        others = train_fusion(trials.rows(trials.folds != fold), tuple(noise), "logistic")
+        held[trials.folds == fold] = others.unbounded(trials.evidence)[trials.folds == fold]
+    for quantiles, kind in (fusion.validation.targets, same), (fusion.validation.nontargets, ~same):
+        np.testing.assert_allclose(np.unique(quantiles), np.sort(held[kind]), rtol=1e-4, atol=1e-5)
+    assert fusion.bounds == (0, 0)
+    assert fusion.guard is None
 
 
 def test_adapting_mends_a_shift_in_the_scores():

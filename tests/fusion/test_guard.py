@@ -1,66 +1,33 @@
+"""The guard that models of format 1 may hold."""
+
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from earwitness.base.stored import deserialise, serialise
-from earwitness.evaluation.metrics import measure
-from earwitness.fusion.evidence import Development, Evidence
-from earwitness.fusion.fusion import train_fusion
-
-SAME = np.log(9.9)
+from earwitness.fusion.evidence import Evidence
+from earwitness.fusion.fusion import Fusion, Validation
+from earwitness.fusion.guard import Guard
+from earwitness.fusion.logistic import Logistic, Scale
 
 
-def simulate(seed, count=12_000):
-    """A voice raises both kinds of likeness. A foreign setting raises the broad kind far more."""
-    rng = np.random.default_rng(seed)
-    same, foreign = rng.random((2, count)) < [[0.3], [0.4]]
-    enrolled = rng.integers(400, size=count)
-    speakers = np.stack([enrolled, np.where(same, enrolled, 400 + enrolled % 97)], axis=1)
-    likeness = rng.normal(size=(count, 2)) + 5.0 * same[:, None] + np.outer(foreign, [6, 1.5])
-    evidence = Evidence({"a": likeness.mean(axis=1)}, np.ones((count, 6)), {}, {"a": likeness})
-    return Development(evidence, speakers, enrolled % 3, np.ones(count), foreign, 2000)
+def plain(columns):
+    return Scale(np.zeros(columns), np.ones(columns))
 
 
-@pytest.fixture(scope="module")
-def fusion():
-    return deserialise(serialise(train_fusion(simulate(0), ("a",), "logistic")))
+GUARD = Guard(("a",), plain(2), np.array([-1.0, 2.0]), 0.5)
+LIKENESS = np.array([[0, 4], [0, 1], [9, 1], [9, 1]])  # its own ratios are 8.5, 2.5, -6.5 and -6.5
+EVIDENCE = Evidence({"a": np.array([4.0, 4, 4, -3])}, np.zeros((4, 6)), {}, {"a": LIKENESS})
 
 
-def test_impostors_who_share_a_setting_are_no_longer_the_same(fusion):
-    trials = simulate(1)
-    impostors, targets = trials.foreign & ~trials.is_target, ~trials.foreign & trials.is_target
-    assert np.mean(fusion.unguarded(trials.evidence)[impostors] >= SAME) > 0.5
-    assert np.mean(fusion.llr(trials.evidence)[impostors] >= SAME) < 0.01
-    # They lie 3.64 deviations from those impostors, so the true ratio accepts 88% of them.
-    assert np.mean(fusion.llr(trials.evidence)[targets] >= SAME) == pytest.approx(0.88, abs=0.03)
+def test_the_guard_only_weakens_support_for_one_speaker():
+    limited = GUARD.limit(EVIDENCE.scores["a"], EVIDENCE)
+    assert limited == pytest.approx([4, 2.5, np.log(2) * 4 / (np.log(2) + 4), -3])
 
 
-def test_the_guard_only_weakens_support_for_one_speaker(fusion):
-    trials = simulate(1)
-    before, after = fusion.unguarded(trials.evidence), fusion.unbounded(trials.evidence)
-    assert np.all(after <= before)
-    assert np.all(after[before > 0] > 0)
-    np.testing.assert_array_equal(after[before <= 0], before[before <= 0])
-    familiar = ~trials.foreign
-    old, new = (measure(llr[familiar], trials.is_target[familiar]).eer for llr in (before, after))
-    assert new <= old + 0.001
-
-
-def test_contributions_shrink_with_the_guarded_ratio(fusion):
-    evidence = simulate(1).evidence
-    share = fusion.contributions(evidence)["a"]
-    assert np.abs(share - fusion.unbounded(evidence)).mean() < 0.5
-
-
-def test_false_accept_rates_count_the_foreign_impostors(fusion):
-    trials = simulate(1)
-    accepted = fusion.llr(trials.evidence)[~trials.is_target] >= fusion.threshold(0.05)
-    assert accepted.mean() == pytest.approx(0.05, abs=0.01)
-
-
-def test_there_is_no_guard_without_foreign_trials_or_likeness():
-    trials = simulate(0, 2000)
-    assert train_fusion(trials.rows(~trials.foreign), ("a",), "logistic").guard is None
-    blind = replace(trials, evidence=replace(trials.evidence, likeness={}))
-    assert train_fusion(blind, ("a",), "logistic").guard is None
+def test_contributions_shrink_with_the_guarded_ratio():
+    identity = Logistic(plain(1), plain(6), np.zeros((2, 6)), np.eye(15)[0])
+    fusion = Fusion(("a",), None, identity, GUARD, (-9, 9), Validation([], [], 0, 0))
+    assert replace(fusion, guard=None).llr(EVIDENCE) == pytest.approx(EVIDENCE.scores["a"])
+    assert fusion.contributions(EVIDENCE)["a"] == pytest.approx(fusion.llr(EVIDENCE))
+    assert fusion.llr(EVIDENCE)[1] == 2.5

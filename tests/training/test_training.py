@@ -15,8 +15,9 @@ from earwitness import Augmentation, Recording, Settings, Source
 from earwitness.base.errors import ModelError
 from earwitness.parallel.workers import start_workers
 from earwitness.parallel.workspace import open_workspace
+from earwitness.training.folds import RESERVE
 from earwitness.training.pieces import Piece
-from earwitness.training.protocol import make_protocol
+from earwitness.training.protocol import make_folds, make_protocol
 from earwitness.training.takes import copied_takes, cut_takes, long_takes, original_takes
 from earwitness.training.train import read_corpora, train_in
 
@@ -38,7 +39,7 @@ def test_folds_share_no_speaker_and_trials_are_fair():
     for block in protocol.blocks:
         for row, column in zip(block.rows, block.columns, strict=True):
             enrolled, test = block.enrolments[row], block.tests[column]
-            assert {protocol.folds[take.person] for take in (*enrolled, test)} == {block.fold}
+            assert {protocol.folds.of[take.person] for take in (*enrolled, test)} == {block.fold}
             assert {take.recording.sex for take in enrolled} == {test.recording.sex}
             if same := enrolled[0].person == test.person:
                 assert test.recording.session not in {take.recording.session for take in enrolled}
@@ -46,6 +47,20 @@ def test_folds_share_no_speaker_and_trials_are_fair():
     assert len(kinds) == 8
     assert not protocol.easy
     assert make_protocol(original_takes(pieces(sessions=1), 8000), "corpus").easy
+
+
+def test_a_large_corpus_reserves_speakers_who_give_no_targets_and_tries_none_of_them():
+    found = [
+        p for p in pieces(150, 2, 1) if p.recording.session == "0" or int(p.recording.speaker) < 50
+    ]
+    takes = original_takes(found, 8000)
+    folds = make_folds(takes, "corpus", spare=takes)
+    reserve = {person for person, fold in folds.of.items() if fold == RESERVE}
+    assert (len(reserve), min(map(int, reserve)) >= 50) == (30, True)
+    protocol = make_protocol(takes, "corpus", folds)
+    assert not reserve & {take.person for block in protocol.blocks for take in block.tests}
+    assert reserve <= {take.person for take in protocol.takes}
+    assert RESERVE not in make_folds(takes, "corpus", spare=takes[:120]).of.values()
 
 
 def test_a_large_fold_loses_only_nontargets(monkeypatch):
@@ -100,7 +115,7 @@ def test_trials_through_a_simulated_channel_count_for_less(corpus):
 
 def test_a_change_of_speed_makes_a_new_speaker_of_the_same_person():
     originals = original_takes(pieces(speakers=4), 8000)
-    copies = copied_takes(originals, Augmentation(channels=1, speeds=(0.9,), limit=20))
+    copies = copied_takes(originals, Augmentation(channels=1, speeds=(0.9,), limit=20), {})
     assert len(copies) == 24
     assert len({take.person for take in copies}) == 2
     assert len({take.recording.speaker for take in copies}) == 4
@@ -132,16 +147,6 @@ def test_threads_and_a_cache_change_nothing(quick, corpus, tmp_path):
     assert earwitness.train(corpus, QUICK, jobs=3, cache=tmp_path).key == quick.key
     assert earwitness.train(corpus, QUICK, cache=tmp_path).key == quick.key
     assert [folder.stat().st_mode & 0o777 for folder in tmp_path.iterdir()] == [0o700]
-
-
-def test_a_second_corpus_teaches_a_guard_which_calibration_drops(quick, corpus, strangers):
-    both = earwitness.train([corpus, strangers], QUICK)
-    adapted = earwitness.calibrate(strangers, model=both).model
-    guards = [
-        each.backend.branches["telephone"].fusions[0].guard for each in (quick, both, adapted)
-    ]
-    assert guards[0] is guards[2] is None
-    assert (guards[1].systems, len(guards[1].weights)) == (("gmm",), 2)
 
 
 def test_a_bad_recording_is_set_aside_and_no_voice_is_left_on_disk(

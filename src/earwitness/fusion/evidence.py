@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import field
-from typing import Any, cast
 
 import numpy as np
 
@@ -91,7 +90,6 @@ class Development(Stored):
         speakers: A number for the speaker on each side, (trials, 2).
         folds: The fold that each trial comes from. No speaker is in two.
         importance: Each trial's weight among those of its kind.
-        foreign: Whether the scorers had heard nothing at all of the trial's corpus.
         occasions: Distinct recordings tested in the targets: what they count for as evidence.
     """
 
@@ -99,7 +97,6 @@ class Development(Stored):
     speakers: Ints
     folds: Ints
     importance: Floats
-    foreign: Mask
     occasions: int
 
     @property
@@ -108,14 +105,10 @@ class Development(Stored):
         return same
 
     def rows(self, chosen: Mask | Ints) -> "Development":
-        familiar = self.is_target & ~self.foreign
-        share = familiar[chosen].sum() / familiar.sum()
+        share = self.is_target[chosen].sum() / self.is_target.sum()
+        columns = self.speakers[chosen], self.folds[chosen], self.importance[chosen]
         occasions = max(round(share * self.occasions), 1)
-        columns = self.speakers, self.folds, self.importance, self.foreign
-        speakers, folds, importance, foreign = (cast(Any, each)[chosen] for each in columns)
-        return Development(
-            self.evidence.rows(chosen), speakers, folds, importance, foreign, occasions
-        )
+        return Development(self.evidence.rows(chosen), *columns, occasions)
 
     def sample(self, targets: int, nontargets: int) -> "Development":
         """At most so many trials of each kind, chosen at random but always alike."""

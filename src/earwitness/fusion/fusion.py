@@ -12,7 +12,7 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.fusion.bounds import supported_bounds
 from earwitness.fusion.evidence import Development, Evidence
-from earwitness.fusion.guard import Guard, train_guard
+from earwitness.fusion.guard import Guard
 from earwitness.fusion.logistic import Logistic, train_logistic
 from earwitness.fusion.svm import Svm, train_svm
 
@@ -23,7 +23,7 @@ _QUANTILES = 4001
 
 
 class Validation(Stored, tag="validation"):
-    """The ratios of the development trials, for Tippett plots and false-accept rates.
+    """Cross-validated ratios of the development trials, for Tippett plots and false-accept rates.
 
     Attributes:
         targets: Evenly spaced quantiles of the target trials' log-likelihood ratios.
@@ -40,7 +40,7 @@ class Validation(Stored, tag="validation"):
 class Fusion(Stored, tag="fusion"):
     """Attributes:
     svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
-    guard: If training had foreign trials, it lowers what a shared setting could explain.
+    guard: In some models of format 1, it lowers what a shared setting could explain.
     bounds: The weakest and strongest log-likelihood ratio that is ever reported.
     """
 
@@ -61,7 +61,10 @@ class Fusion(Stored, tag="fusion"):
 
     def unguarded(self, evidence: Evidence) -> Floats:
         """The ratio before the guard and the bounds."""
-        return _fuse(self.systems, self.svm, self.logistic, evidence)
+        scores, conditions = evidence.table(self.systems), evidence.circumstances(self.systems)
+        if self.svm:
+            scores = self.svm.score(scores, conditions)[:, None]
+        return self.logistic.llr(scores, conditions)
 
     def contributions(self, evidence: Evidence) -> dict[str, Floats]:
         """How much lower the unbounded ratio would be if each system's score were neutral.
@@ -93,10 +96,32 @@ class Fusion(Stored, tag="fusion"):
 def train_fusion(
     trials: Development, systems: tuple[str, ...], method: Method, base: Fusion | None = None
 ) -> Fusion:
-    """Learn to fuse these systems from out-of-fold trials, or adapt a `base` fusion to them."""
+    """Learn to fuse these systems from out-of-fold trials, or adapt a `base` fusion to them.
+
+    Bounds and error rates come from each fold's trials through a fusion fitted on the others.
+    """
     pairs = len(np.unique(np.sort(trials.speakers[~trials.is_target]) @ [1 << 32, 1]))
-    every = trials.sample(_TARGETS, _NONTARGETS)
-    guard, trials = train_guard(every, systems), every.rows(~every.foreign)
+    trials = trials.sample(_TARGETS, _NONTARGETS)
+    llr = cross_validate(trials, lambda part: fit_fusion(part, systems, method, base))
+
+    # Only trials with ample speech come near the bounds, so those are the ones to set them.
+    speech = trials.evidence.conditions[:, 0]
+    ample = speech >= min(np.median(speech[kind]) for kind in (trials.is_target, ~trials.is_target))
+    bounds = supported_bounds(
+        *_quantiles(llr[ample], trials.rows(ample), _NONTARGETS),
+        target_count=trials.occasions,
+        nontarget_count=pairs,
+    )
+    targets, nontargets = _quantiles(llr, trials, _QUANTILES)
+    validation = Validation(targets, nontargets, trials.occasions, pairs)
+    return replace(fit_fusion(trials, systems, method, base), bounds=bounds, validation=validation)
+
+
+def fit_fusion(
+    trials: Development, systems: tuple[str, ...], method: Method, base: Fusion | None = None
+) -> Fusion:
+    """The weights alone: a fusion that is neither bounded nor validated."""
+    trials = trials.sample(_TARGETS, _NONTARGETS)
     scores, conditions = trials.evidence.table(systems), trials.evidence.circumstances(systems)
     svm = base.svm if base else None
     if svm is not None:
@@ -110,24 +135,8 @@ def train_fusion(
             margins[held, 0] = machine.score(scores[held], conditions[held])
         scores = margins
     logistic = train_logistic(scores, conditions, trials, base.logistic if base else None)
-    llr = logistic.llr(scores, conditions)
-
-    # Only trials with ample speech come near the bounds, so those are the ones to set them.
-    kinds = trials.is_target, ~trials.is_target
-    ample = conditions[:, 0] >= min(np.median(conditions[kind, 0]) for kind in kinds)
-    bounds = supported_bounds(
-        *_quantiles(llr[ample], trials.rows(ample), _NONTARGETS),
-        target_count=trials.occasions,
-        nontarget_count=pairs,
-    )
-    reported = np.empty(len(every.folds))
-    reported[~every.foreign] = llr
-    reported[every.foreign] = _fuse(systems, svm, logistic, every.evidence.rows(every.foreign))
-    targets, nontargets = _quantiles(
-        guard.limit(reported, every.evidence) if guard else reported, every, _QUANTILES
-    )
-    validation = Validation(targets, nontargets, trials.occasions, pairs)
-    return Fusion(systems, svm, logistic, guard, bounds, validation)
+    untried = Validation(np.empty(0), np.empty(0), 0, 0)
+    return Fusion(systems, svm, logistic, None, (-math.inf, math.inf), untried)
 
 
 def cross_validate(trials: Development, train: Callable[[Development], Fusion]) -> Floats:
@@ -144,10 +153,3 @@ def _quantiles(llr: Floats, trials: Development, count: int) -> Iterator[Floats]
     for kind in (trials.is_target, ~trials.is_target):
         levels, weights = np.linspace(0, 1, count), trials.importance[kind]
         yield np.quantile(llr[kind], levels, method="inverted_cdf", weights=weights).astype("f4")
-
-
-def _fuse(
-    systems: tuple[str, ...], svm: Svm | None, logistic: Logistic, evidence: Evidence
-) -> Floats:
-    scores, conditions = evidence.table(systems), evidence.circumstances(systems)
-    return logistic.llr(svm.score(scores, conditions)[:, None] if svm else scores, conditions)

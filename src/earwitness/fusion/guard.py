@@ -4,6 +4,8 @@ Two people in a room, on a line or with a text that training never heard share a
 every system takes for a voice. The guard weighs targets against such impostors alone. It looks at
 plain cosines, since a cohort of strangers to the setting magnifies the offset, and its weights may
 be negative: likeness in the spectrum's broad shape, beyond that in its detail, points to a setting.
+
+Only models of format 1 have a guard. Training makes none.
 """
 
 import math
@@ -13,7 +15,7 @@ import numpy as np
 
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
-from earwitness.fusion.evidence import Development, Evidence
+from earwitness.fusion.evidence import Evidence
 from earwitness.fusion.logistic import Scale
 
 
@@ -34,20 +36,6 @@ class Guard(Stored, tag="guard"):
         )  # keeps the trials in their order
         limited: Floats = np.minimum(llr, np.maximum(own, neutral))
         return limited
-
-
-def train_guard(trials: Development, systems: Sequence[str]) -> Guard | None:
-    """Learn from familiar targets and foreign non-targets, if there are any of those."""
-    from sklearn.linear_model import LogisticRegression
-
-    names = tuple(name for name in systems if name in trials.evidence.likeness)
-    if not names or not (trials.foreign & ~trials.is_target).any():
-        return None
-    trials = trials.rows(trials.is_target != trials.foreign)
-    table, weights = _likeness(trials.evidence, names), trials.weights(0.5)
-    scale = Scale.of(table, weights)
-    fit = LogisticRegression(C=trials.occasions).fit(scale.apply(table), trials.is_target, weights)
-    return Guard(names, scale, fit.coef_[0], float(fit.intercept_[0]))
 
 
 def _likeness(evidence: Evidence, systems: Sequence[str]) -> Floats:

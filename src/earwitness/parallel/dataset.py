@@ -87,12 +87,13 @@ class Dataset(Generic[T_co]):
 
     Work is cut into batches of a fixed size and added in order, so no result depends on the
     number of workers. Functions may run in another process: they must capture no dataset.
+    A dataset leads to no items but its own, so a recipe hears only what it is handed.
 
     Attributes:
         batch: Items a task.
         scratch: Folder for `spill`, or None to keep spilled values in memory.
         cache: Folder where `trained` keeps its results for later runs, if any.
-        parent: The dataset that this one is a subset of.
+        shared: For each recipe that is not to be trained on these items, the key of its result.
     """
 
     items: Sequence[Item[T_co]]
@@ -100,7 +101,7 @@ class Dataset(Generic[T_co]):
     batch: int = 16
     scratch: Path | None = None
     cache: Path | None = None
-    parent: "Dataset[T_co] | None" = None
+    shared: dict[str, str] = field(default_factory=dict)
     _trained: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
@@ -115,18 +116,19 @@ class Dataset(Generic[T_co]):
         """Load the items one by one, in the calling thread."""
         return (item.load() for item in self.items)
 
-    @property
-    def whole(self) -> "Dataset[T_co]":
-        """The dataset before any subset was taken."""
-        return self if self.parent is None else self.parent.whole
-
     def where(self, keep: Callable[[T_co], bool]) -> "Dataset[T_co]":
         """The items that pass a cheap test."""
-        return self.subset([item for item in self.items if keep(item.load())])
+        return replace(self, items=[item for item in self.items if keep(item.load())])
 
-    def subset(self, items: Sequence[Item[T_co]]) -> "Dataset[T_co]":
-        """Some of the items. The part shares what has been `trained` with the whole."""
-        return replace(self, items=items, parent=self)
+    def sharing(
+        self, recipes: Iterable[Recipe[T_co, Any]], teachers: "Dataset[T_co] | None" = None
+    ) -> "Dataset[T_co]":
+        """These items, with recipes trained now, on them or on `teachers`, for all their parts."""
+        source, shared = self if teachers is None else teachers, dict(self.shared)
+        for recipe in recipes:
+            shared[recipe.key] = source._key(recipe)
+            self._trained[shared[recipe.key]] = source.trained(recipe)
+        return replace(self, shared=shared)
 
     def sample(self, count: int) -> "Dataset[T_co]":
         """At most `count` items, chosen at random but always alike, in their order."""
@@ -166,11 +168,15 @@ class Dataset(Generic[T_co]):
 
     def trained(self, recipe: Recipe[T_co, R]) -> R:
         """Train a recipe on these items, once, however many systems or runs ask for it."""
-        key = digest([recipe.key, *(item.key for item in self.items)])
+        key = self._key(recipe)
         if key not in self._trained:
             path = self.cache / key if self.cache else None
             self._trained[key] = remembered(path, lambda: recipe.train(self))
         return cast(R, self._trained[key])
+
+    def _key(self, recipe: Recipe[T_co, Any]) -> str:
+        keys = [recipe.key, *self.shared.values(), *(item.key for item in self.items)]
+        return self.shared.get(recipe.key) or digest(keys)
 
     def _run(self, function: Callable[[Iterator[T_co]], R], label: str | None) -> Iterator[R]:
         tasks = [self.items[i : i + self.batch] for i in range(0, len(self), self.batch)]

@@ -1,6 +1,7 @@
 """One copy of a system for each sex, chosen by ear so that nobody has to state a sex."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,7 +32,7 @@ class SexDetector(Step[float], tag="sex-detector"):
 
     @staticmethod
     def train(data: Dataset[Analysis]) -> "SexDetector":
-        return SexDetector(tuple(p.trained(_VOICES) for p in _split(data.whole)), _VOICES.stream)
+        return SexDetector(tuple(p.trained(_VOICES) for p in _split(data)), _VOICES.stream)
 
     def compute(self, analysis: Analysis) -> float:
         frames = analysis[self.stream].values[::2]
@@ -86,12 +87,20 @@ class BySex(SystemSettings):
     """Train a system for each sex if the corpus labels enough of both, and otherwise one."""
 
     settings: SystemSettings
+    least: int = _LEAST_SPEAKERS
 
     def train(self, data: Dataset[Analysis]) -> System[Any]:
-        if not _has_both(data):
+        if not _has_both(data, self.least):
             return data.trained(self.settings)
         systems = tuple(part.trained(self.settings) for part in _split(data))
         return SexedSystem(SexDetector.train(data), systems)
+
+
+def split_as(settings: SystemSettings, system: System[Any]) -> SystemSettings:
+    """Settings that give a fold the form that `system` has, though the fold has fewer speakers."""
+    if isinstance(settings, BySex) and isinstance(system, SexedSystem):
+        return replace(settings, least=1)
+    return settings
 
 
 class SexedSegmenter(Segmenter, tag="by-sex-segmenter"):
@@ -104,32 +113,31 @@ class SexedSegmenter(Segmenter, tag="by-sex-segmenter"):
         return analysis[self.segmenters[int(analysis[self.detector] < 0)]]
 
 
-class UnitsBySex(Stored):
-    """Units learnt for each sex, from the whole corpus, whichever part of it asks.
-
-    A part of one sex gets that sex's segmenter; any other gets both, as one that chooses by ear.
-    """
+class EachSex(Stored):
+    """Units for each sex, if there are enough of both, as one segmenter that chooses by ear."""
 
     units: Recipe[Analysis, Segmenter]
 
     def train(self, data: Dataset[Analysis]) -> Segmenter:
-        if not _has_both(data):
-            return data.whole.trained(self.units)
-        segmenters = tuple(part.trained(self.units) for part in _split(data.whole))
-        for part, segmenter in zip(_split(data), segmenters, strict=True):
-            if len(part) == len(data):
-                return segmenter
+        if not _has_both(data, _LEAST_SPEAKERS):
+            return data.trained(self.units)
+        segmenters = tuple(part.trained(self.units) for part in _split(data))
         names = max((each.names for each in segmenters), key=len)
         return SexedSegmenter(names, SexDetector.train(data), segmenters)
 
 
-class SharedUnits(Stored):
-    """Units learnt from the whole corpus, whichever part of it asks."""
+class UnitsBySex(Stored):
+    """The units of `EachSex`, of which recordings of one sex get that sex's alone."""
 
     units: Recipe[Analysis, Segmenter]
 
     def train(self, data: Dataset[Analysis]) -> Segmenter:
-        return data.whole.trained(self.units)
+        both = data.trained(EachSex(self.units))
+        if isinstance(both, SexedSegmenter):
+            for part, segmenter in zip(_split(data), both.segmenters, strict=True):
+                if len(part) == len(data):
+                    return segmenter
+        return both
 
 
 def _split(data: Dataset[Analysis]) -> list[Dataset[Analysis]]:
@@ -139,6 +147,5 @@ def _split(data: Dataset[Analysis]) -> list[Dataset[Analysis]]:
     return [of(sex) for sex in _SEXES]
 
 
-def _has_both(data: Dataset[Analysis]) -> bool:
-    parts = _split(data.whole)
-    return all(len({each.speaker for each in part}) >= _LEAST_SPEAKERS for part in parts)
+def _has_both(data: Dataset[Analysis], least: int) -> bool:
+    return all(len({each.speaker for each in part}) >= least for part in _split(data))

@@ -9,7 +9,7 @@ from earwitness.features.bands import Band
 from earwitness.features.spectrum import Filterbank, Framing
 from earwitness.parallel.dataset import Recipe
 from earwitness.stats.em import MixtureSettings
-from earwitness.systems.by_sex import BySex, SharedUnits, UnitsBySex
+from earwitness.systems.by_sex import BySex, UnitsBySex
 from earwitness.systems.default.aligned import Alignment
 from earwitness.systems.default.ivector import IvectorSettings
 from earwitness.systems.default.prosody import ProsodySettings
@@ -64,7 +64,7 @@ def paper_systems(
     """Every system of both papers, with the papers' settings."""
     kinds: dict[str, Recipe[Analysis, Segmenter]] = {
         "alisp": UnitsBySex(alisp),
-        "phone": SharedUnits(phones),
+        "phone": phones,
     }
     return {
         "gmm": BySex(GmmSettings()),

@@ -75,7 +75,7 @@ class SystemSettings(Stored, ABC):
     """What a system is to be."""
 
     impersonal: ClassVar[bool] = False
-    """Whether `train` learns so little of any one of many speakers that folds can share it."""
+    """Whether `train` needs so few speakers that folds can share what the reserve teaches it."""
 
     @abstractmethod
     def train(self, data: Dataset[Analysis]) -> System[Any]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+from earwitness.base.errors import CorpusError
 from earwitness.base.stored import digest, remembered
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
@@ -16,32 +17,53 @@ from earwitness.model.backend import Branch
 from earwitness.model.extractor import Systems, networks_among, summarise
 from earwitness.parallel.dataset import Dataset
 from earwitness.parallel.workspace import Workspace
+from earwitness.systems.by_sex import split_as
 from earwitness.systems.system import System, SystemSettings
-from earwitness.training.development import Chosen, develop
-from earwitness.training.protocol import TOO_EASY, make_protocol
+from earwitness.training.development import develop
+from earwitness.training.folds import Folds
+from earwitness.training.protocol import TOO_EASY, make_folds, make_protocol
 from earwitness.training.settings import Settings
 from earwitness.training.takes import Take, copied_takes, cut_takes, long_takes
 
 _log = logging.getLogger(__name__)
-_MANY_SPEAKERS = 50  # from which one of them leaves no mark on an impersonal system
+
+
+def plan_folds(
+    space: Workspace, band: Band, originals: list[Take], settings: Settings, name: str
+) -> Folds:
+    """The folds, which are settled before anything is copied or learnt."""
+    usable = with_speech(space, {}, band, originals)
+    spare = background_takes(usable, [], settings) if settings.has_shared_parts else []
+    return make_folds(usable, name, settings.folds, spare)
 
 
 def train_branch(
     space: Workspace,
     band: Band,
     originals: list[Take],
+    folds: Folds,
     settings: Settings,
     name: str,
 ) -> tuple[Systems, Branch, Development]:
-    """The systems, their branch, and the out-of-fold trials that its fusions learnt from."""
-    copies, recipes = copied_takes(originals, settings.augmentation), settings.recipes(band)
-    background = background_takes(originals, copies, settings)
-    data, systems = space.dataset(background), dict[str, System[Any]]()
+    """The systems, their branch, and the out-of-fold trials that its fusions learnt from.
+
+    The model learns from everybody. Each fold has systems and scorers of its own, which never hear
+    its speakers. To save time, folds share the parts that can learn from the reserve alone.
+    """
+    copies = copied_takes(originals, settings.augmentation, folds.of)
+    background, recipes = background_takes(originals, copies, settings), settings.recipes(band)
+    recognisers = settings.recognisers().values()
+    data, systems = space.dataset(background).sharing(recognisers), dict[str, System[Any]]()
     for system, recipe in recipes.items():
         _log.info("Training %s on the %s band", system, band)
         systems[system] = recipe if isinstance(recipe, System) else data.trained(recipe)
+    learners = {k: r for k, r in recipes.items() if isinstance(r, SystemSettings)}
+    reserve = space.dataset(folds.reserved(background))
+    shared = {k: reserve.trained(r) for k, r in learners.items() if reserve and r.impersonal}
+    personal = {k: split_as(r, systems[k]) for k, r in learners.items() if k not in shared}
     slow = {key: each for key, each in systems.items() if each.slow}
     quick = {key: each for key, each in systems.items() if not each.slow}
+    quick |= {f"{key} of the folds": each for key, each in shared.items()}  # on the same features
 
     _log.info("Summarising %d recordings and %d copies", len(originals), len(copies))
     kept, cuts = {take.key: take for take in background}, cut_takes(originals)
@@ -53,7 +75,7 @@ def train_branch(
     protocol = make_protocol(
         [t for t in candidates if t.copy <= 1 and t.speed == 1],
         name,
-        settings.folds,
+        folds,
         settings.tests_each,
     )
     if protocol.easy:
@@ -62,30 +84,27 @@ def train_branch(
         _log.info("Summarising %d recordings with %s", len(protocol.takes), ", ".join(slow))
         with_speech(space, slow, band, protocol.takes)
 
-    many = len(protocol.folds) >= _MANY_SPEAKERS
-    personal = {
-        key: each
-        for key, each in recipes.items()
-        if isinstance(each, SystemSettings) and not (many and each.impersonal)
-    }
+    def fit(own: Systems, fold: int | None) -> Branch:
+        every, few = (by_speaker(space, folds.outside(fold, t)) for t in (takes, protocol.takes))
+        return Branch({key: each.fit(few if each.slow else every) for key, each in own.items()})
 
-    def build(chosen: Chosen) -> tuple[Systems, Branch]:
-        part = data.subset([take for take in background if chosen(take)] or background)
-        own = systems | {key: part.trained(recipe) for key, recipe in personal.items()}
-        learnt = [take for take in takes if chosen(take)]
-        if copies and not many:  # simulate each channel once, not once for each system
-            with_speech(space, {key: own[key] for key in personal}, band, learnt)
-        every, few = by_speaker(space, learnt), by_speaker(space, filter(chosen, protocol.takes))
-        return own, Branch(
-            {key: each.fit(few if each.slow else every) for key, each in own.items()}
-        )
+    def build(fold: int) -> tuple[Systems, Branch]:
+        part = space.dataset(folds.outside(fold, background))
+        if personal and not part:
+            raise CorpusError(f"{name}: the background corpora need more speakers")
+        part = part.sharing(recognisers, reserve or part)
+        own = {key: part.trained(recipe) for key, recipe in personal.items()}
+        if copies and not reserve:  # simulate each channel once, not once for each system
+            with_speech(space, own, band, folds.outside(fold, takes))
+        own = systems | shared | own
+        return own, fit(own, fold)
 
     _log.info("Learning to compare, and scoring out-of-fold trials")
-    stage = [band, settings, [take.key for take in candidates]]
+    stage = [band, settings, folds.of, [take.key for take in candidates]]
     scorers, trials = remembered(
         space.cache / "trained" / digest(stage),
         lambda: (
-            build(lambda _: True)[1].scorers,
+            fit(systems, None).scorers,
             develop(space, build, band, protocol, settings.simulated_weight),
         ),
     )

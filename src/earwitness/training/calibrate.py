@@ -7,13 +7,13 @@ from earwitness.engine import AnyModel, Engine, Networks
 from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
-from earwitness.fusion.fusion import Fusion, cross_validate, train_fusion
+from earwitness.fusion.fusion import Fusion, cross_validate, fit_fusion, train_fusion
 from earwitness.model.backend import Backend, Branch
 from earwitness.model.extractor import Systems
 from earwitness.model.model import Model
 from earwitness.parallel.workspace import Workspace, open_workspace
 from earwitness.training.branch import by_speaker, with_speech
-from earwitness.training.development import Chosen, develop
+from earwitness.training.development import develop
 from earwitness.training.pieces import decode_corpora
 from earwitness.training.protocol import TOO_EASY, make_protocol
 from earwitness.training.takes import Take, cut_takes, original_takes
@@ -77,22 +77,22 @@ def _adapt(
         _log.warning(TOO_EASY, name)
     takes = with_speech(space, systems, band, protocol.takes)
 
-    def adapt(chosen: Chosen) -> tuple[Systems, Branch]:
-        data = by_speaker(space, filter(chosen, takes))
+    def adapt(fold: int | None) -> tuple[Systems, Branch]:
+        data = by_speaker(space, protocol.folds.outside(fold, takes))
         scorers = {key: s.adapted(systems[key], data) for key, s in branch.scorers.items()}
         return systems, Branch(scorers)
 
-    def refit(trials: Development, base: Fusion = branch.fusions[0]) -> Fusion:
-        return train_fusion(trials, base.systems, "logistic", base)
+    def fit(trials: Development) -> Fusion:
+        return fit_fusion(trials, branch.fusions[0].systems, "logistic", branch.fusions[0])
 
     before = develop(space, lambda _: (systems, branch), band, protocol)
     after = develop(space, adapt, band, protocol)
     same = after.is_target
     change = Change(
         measure(branch.fusions[0].llr(before.evidence), same).cllr,
-        measure(cross_validate(after, refit), same).cllr,
+        measure(cross_validate(after, fit), same).cllr,
         int(same.sum()),
         int((~same).sum()),
     )
-    fusions = tuple(refit(after, fusion) for fusion in branch.fusions)
-    return replace(adapt(lambda _: True)[1], fusions=fusions), change
+    fusions = tuple(train_fusion(after, f.systems, "logistic", f) for f in branch.fusions)
+    return replace(adapt(None)[1], fusions=fusions), change

@@ -1,7 +1,7 @@
 """Making development trials from a labelled corpus: folds, enrolments and tests."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -10,6 +10,7 @@ import numpy as np
 from earwitness.base.errors import CorpusError
 from earwitness.base.stored import digest
 from earwitness.base.types import Ints, Mask
+from earwitness.training.folds import RESERVE, Folds
 from earwitness.training.takes import Take
 
 LEAST_SPEAKERS = 6
@@ -53,62 +54,57 @@ class TrialSet:
 @dataclass(frozen=True)
 class Protocol:
     """Attributes:
-    folds: The fold of every person.
+    takes: Every take that some trial uses, and as many of the reserve's, to fit slow systems.
     shares: Each corpus's share of the audio.
     easy: Whether target trials had to be made within sessions.
     """
 
-    folds: dict[str, int]
+    folds: Folds
     blocks: tuple[TrialSet, ...]
+    takes: list[Take]
     shares: dict[int, float]
     easy: bool
 
-    @property
-    def takes(self) -> list[Take]:
-        """Every take that some trial uses."""
-        used = (take for b in self.blocks for group in (b.tests, *b.enrolments) for take in group)
-        return list({take.key: take for take in used}.values())
 
-
-def make_protocol(
-    takes: Sequence[Take], name: str, folds: int = 4, tests_each: int = 14
-) -> Protocol:
-    """Share speakers among folds, and pair takes within each.
-
-    Targets span sessions where the corpus has enough speakers with several. Non-targets are of
-    one corpus and, where it is known, of one sex, so that only the voice tells them apart.
-    """
-    by_person = defaultdict(list)
+def make_folds(
+    takes: Sequence[Take], name: str, count: int = 4, spare: Iterable[Take] = ()
+) -> Folds:
+    """Share speakers among at most so many folds, perhaps reserving some of the `spare` takes'."""
+    occasion, occasions = _occasions(takes)[0], defaultdict(set)
     for take in takes:
-        by_person[take.person].append(take)
-    several = {p for p, own in by_person.items() if len({_session(take) for take in own}) > 1}
-    across = {
-        corpus: sum(by_person[p][0].corpus == corpus for p in several) >= LEAST_SPEAKERS
-        for corpus in {take.corpus for take in takes}
-    }
-    occasion = {t.key: _session(t) if across[t.corpus] else _origin(t) for t in takes}
-    useful = {p for p, own in by_person.items() if len({occasion[take.key] for take in own}) > 1}
+        occasions[take.person].add(occasion[take.key])
+    useful = {person for person, own in occasions.items() if len(own) > 1}
     if len(useful) < LEAST_SPEAKERS:
         raise CorpusError(
             f"{name}: is too small: {len(useful)} speakers have two or more usable recordings, "
             f"and at least {LEAST_SPEAKERS} must"
         )
-    folds = min(folds, len(useful) // 3)
+    return Folds.deal(takes, useful, min(count, len(useful) // 3), {t.person for t in spare})
 
-    def rank(person: str) -> tuple[bool, int, str, str]:
-        first = by_person[person][0]
-        return person not in useful, first.corpus, first.recording.sex or "", digest(person)
 
-    fold_of = {person: i % folds for i, person in enumerate(sorted(by_person, key=rank))}
-    groups = defaultdict(list)
-    for person, fold in fold_of.items():
-        groups[fold, by_person[person][0].corpus].append(by_person[person])
+def make_protocol(
+    takes: Sequence[Take], name: str, folds: Folds | None = None, tests_each: int = 14
+) -> Protocol:
+    """Pair takes within each fold.
+
+    Targets span sessions where the corpus has enough speakers with several. Non-targets are of
+    one corpus and, where it is known, of one sex, so that only the voice tells them apart.
+    """
+    folds, (occasion, across) = folds or make_folds(takes, name), _occasions(takes)
+    by_person, groups = defaultdict(list), defaultdict(list)
+    for take in takes:
+        by_person[take.person].append(take)
+    for person, fold in folds.of.items():
+        if own := by_person[person]:
+            groups[fold, own[0].corpus].append(own)
     blocks = [
         _block(fold, people, occasion, tests_each, apart=across[corpus] or not any(across.values()))
         for (fold, corpus), people in sorted(groups.items())
     ]
     blocks = [block for block in blocks if len(block.rows)]
-    for fold in range(folds):
+    used = {t.key: t for b in blocks for group in (b.tests, *b.enrolments) for t in group}
+    blocks = [block for block in blocks if block.fold != RESERVE]
+    for fold in folds.numbers:
         kinds = {
             block.enrolments[row][0].person == block.tests[column].person
             for block in blocks
@@ -119,7 +115,17 @@ def make_protocol(
             raise CorpusError(f"{name}: is too small: it needs more speakers of one sex")
     seconds = np.bincount([take.corpus for take in takes], [take.duration for take in takes])
     shares = {block.corpus: float(seconds[block.corpus] / seconds.sum()) for block in blocks}
-    return Protocol(fold_of, tuple(blocks), shares, easy=not any(across.values()))
+    return Protocol(folds, tuple(blocks), [*used.values()], shares, easy=not any(across.values()))
+
+
+def _occasions(takes: Sequence[Take]) -> tuple[dict[str, str], dict[int, bool]]:
+    """What each take's targets must not share with it, and by corpus whether that is a session."""
+    sessions = defaultdict(set)
+    for take in takes:
+        sessions[take.corpus, take.person].add(_session(take))
+    several = Counter(corpus for (corpus, _), own in sessions.items() if len(own) > 1)
+    across = {corpus: several[corpus] >= LEAST_SPEAKERS for corpus, _ in sessions}
+    return {t.key: _session(t) if across[t.corpus] else _origin(t) for t in takes}, across
 
 
 def _block(

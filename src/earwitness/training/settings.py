@@ -12,7 +12,7 @@ from earwitness.features.analysis import Analysis, FrontEnd
 from earwitness.features.bands import Band
 from earwitness.fusion.fusion import Method
 from earwitness.parallel.dataset import Dataset, Recipe
-from earwitness.systems.by_sex import UnitsBySex
+from earwitness.systems.by_sex import EachSex
 from earwitness.systems.catalogue import default_systems, paper_systems
 from earwitness.systems.default.network import NetworkSystem
 from earwitness.systems.papers.kockmann import KockmannSettings
@@ -116,21 +116,32 @@ class Settings(Stored):
         variants = {name: replace(v, syllables=self.syllables) for name, v in self.variants.items()}
         return {**variants, **{name: known[name] for name in self.names()}}
 
+    @property
+    def has_shared_parts(self) -> bool:
+        """Whether folds would save time by sharing something, for which speakers are reserved."""
+        learners = (r for r in self.recipes("telephone").values() if isinstance(r, SystemSettings))
+        return bool(self.recognisers()) or any(each.impersonal for each in learners)
+
     def segmenters(self) -> dict[str, Recipe[Analysis, Segmenter]]:
         """The recognisers that the model keeps: those asked for, and those its systems use."""
-        kinds = {name.partition(".")[0] for name in self.names()} | set(self.units)
+        return self.recognisers(self.units)
+
+    def recognisers(self, asked: Iterable[str] = ()) -> dict[str, Recipe[Analysis, Segmenter]]:
+        """Those that the systems use, and any others `asked` for."""
+        kinds = {name.partition(".")[0] for name in self.names()} | set(asked)
         recipes: dict[str, Recipe[Analysis, Segmenter]] = {}
         if kinds & {"alisp", "segmental"}:
-            recipes["alisp"] = UnitsBySex(self.alisp)
+            recipes["alisp"] = EachSex(self.alisp)
         if kinds & {"phone", "phones"}:
             recipes["phones"] = self.phones
         if self.preset == "paper" and "prosody" in kinds:
             recipes["syllables"] = self.syllables
         return recipes
 
-    def fitted_to(self, data: Dataset[Analysis]) -> "Settings":
-        """These settings without whatever needs transcripts, if the corpus has too few."""
-        if not {"phones", "syllables"} & self.segmenters().keys() or self.phones.can_train(data):
+    def fitted_to(self, teachers: Iterable[Dataset[Analysis]]) -> "Settings":
+        """These settings without whatever needs transcripts, if any of the teachers has too few."""
+        needed = {"phones", "syllables"} & self.segmenters().keys()
+        if not needed or all(map(self.phones.can_train, teachers)):
             return self
         systems = tuple(name for name in self.names() if not name.startswith("phone."))
         reason = "the corpus has too few transcripts or phone labels in the lexicon's language"

@@ -1,7 +1,7 @@
 """Takes: the versions of a corpus's audio that training listens to."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -64,6 +64,11 @@ class Take:
     def person(self) -> str:
         """The real speaker, whatever the speed."""
         return str(self.pieces[0].recording.speaker)
+
+    @property
+    def heard(self) -> set[str]:
+        """Everybody who speaks in it, in the babble too."""
+        return {str(piece.recording.speaker) for piece in self.pieces + self.voices}
 
     @property
     def corpus(self) -> int:
@@ -171,16 +176,21 @@ def long_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[Ta
     return longs
 
 
-def copied_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[Take]:
-    """Copies through simulated channels and at other speeds, a speaker at a time."""
-    by_person, by_corpus = defaultdict(list), defaultdict(list)
+def copied_takes(
+    originals: Sequence[Take], augmentation: Augmentation, folds: Mapping[str, int]
+) -> list[Take]:
+    """Copies through simulated channels and at other speeds, a speaker at a time.
+
+    Babble comes from the speaker's own corpus and fold, so that it is held out with them.
+    """
+    by_person, crowds = defaultdict(list), defaultdict(list)
     for take in originals:
         by_person[take.person].append(take)
-        by_corpus[take.corpus].append(take)
+        crowds[take.corpus, folds.get(take.person)].append(take)
     copies: list[Take] = []
     for person in sorted(by_person, key=digest):
         for take in by_person[person]:
-            copies += _copies(take, by_corpus[take.corpus], augmentation)
+            copies += _copies(take, crowds[take.corpus, folds.get(person)], augmentation)
         if len(copies) >= augmentation.limit:
             break
     return copies

@@ -16,7 +16,7 @@ from earwitness.model.backend import Backend
 from earwitness.model.extractor import Extractor
 from earwitness.model.model import Model
 from earwitness.parallel.workspace import Workspace, open_workspace
-from earwitness.training.branch import background_takes, train_branch
+from earwitness.training.branch import background_takes, plan_folds, train_branch
 from earwitness.training.pieces import Piece, decode_corpora
 from earwitness.training.protocol import make_protocol
 from earwitness.training.settings import Settings
@@ -70,17 +70,22 @@ def train_in(space: Workspace, corpora: Sequence[Corpus], settings: Settings) ->
     pieces = decode_corpora(space, corpora, settings.front_end)
     telephone = original_takes(pieces, RATES["telephone"])
     make_protocol(telephone, name)  # a corpus that is too small fails early
-    settings = settings.fitted_to(space.dataset(telephone))
+    folds = plan_folds(space, "telephone", telephone, settings, name)
+    heard = background_takes(telephone, [], settings)
+    reserve = folds.reserved(heard)
+    teachers = [reserve] if reserve else [folds.outside(fold, heard) for fold in folds.numbers]
+    teachers = teachers if settings.recognisers().keys() - {"alisp"} else [telephone]
+    settings = settings.fitted_to([space.dataset(takes) for takes in teachers])
 
     systems, branches, development = {}, {}, {}
     for band in bands_of(pieces, settings.bands):
         takes = original_takes(pieces, RATES[band])
+        own = folds if band == "telephone" else plan_folds(space, band, takes, settings, name)
         systems[band], branches[band], development[band] = train_branch(
-            space, band, takes, settings, name
+            space, band, takes, own, settings, name
         )
-    data = space.dataset(
-        background_takes(telephone, copied_takes(telephone, settings.augmentation), settings)
-    )
+    copies = copied_takes(telephone, settings.augmentation, folds.of)
+    data = space.dataset(background_takes(telephone, copies, settings))
     segmenters = {kind: data.trained(recipe) for kind, recipe in settings.segmenters().items()}
     described = describe(corpora, pieces)
     card = {

@@ -50,7 +50,7 @@ class SyllableSettings(Stored):
     phones: Recipe[Analysis, Segmenter] | None = None
 
     def train(self, data: Dataset[Analysis]) -> Segmenter:
-        return syllabifier(None if self.phones is None else data.whole.trained(self.phones))
+        return syllabifier(None if self.phones is None else data.trained(self.phones))
 
 
 def close_after(units: Segmentation, is_nucleus: Mask) -> Segmentation:

@@ -47,7 +47,7 @@ class KockmannSettings(SystemSettings):
     mixture: MixtureSettings = MixtureSettings(512)
 
     def train(self, data: Dataset[Analysis]) -> LikelihoodSystem:
-        syllables = data.whole.trained(self.syllables)
+        syllables = data.trained(self.syllables)
         stream: Stream = Contours(syllables, self.curve, self.duration, self.deltas)
         background = data.trained(Background(stream, self.mixture))
         if self.hlda:
