@@ -1,7 +1,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-import huggingface_hub
 import kaldi_native_fbank as knf
 import numpy as np
 import onnx
@@ -12,7 +11,7 @@ from earwitness.audio.reader import read
 from earwitness.audio.source import Source
 from earwitness.base.errors import ModelError
 from earwitness.features import network
-from earwitness.features.network import KNOWN_NETWORKS, open_network
+from earwitness.features.network import open_network
 
 NEMO = {
     "framework": "nemo",
@@ -131,39 +130,6 @@ def test_opens_once_until_the_file_changes(tmp_path):
     assert open_network(str(path)) is first
     os.utime(save(path, gain=2), (0, 0))
     np.testing.assert_allclose(open_network(path).signature(), 2 * first.signature())
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    def answer(cached, download):
-        monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: cached)
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-
-    network._open_known.cache_clear()
-    yield answer
-    network._open_known.cache_clear()
-
-
-def offline(*_):
-    raise ConnectionError
-
-
-def test_downloads_a_known_name_once(tmp_path, hub):
-    asked = []
-    hub(None, lambda *where: asked.append(where) or save(tmp_path / "net.onnx"))
-    assert open_network("resnet34") is open_network("resnet34")
-    assert asked == [KNOWN_NETWORKS["resnet34"]]
-
-
-def test_a_cached_download_works_offline(tmp_path, hub):
-    hub(str(save(tmp_path / "net.onnx")), offline)
-    assert open_network("campplus").name == "campplus"
-
-
-def test_a_failed_download_says_where_the_file_is(hub):
-    hub(None, offline)
-    with pytest.raises(ModelError, match=r"campplus: could not be downloaded.*advanced\.onnx"):
-        open_network("campplus")
 
 
 def test_the_fixed_signal_never_changes():

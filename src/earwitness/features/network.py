@@ -1,10 +1,9 @@
 """Pretrained speaker embedders in ONNX form, each fed by the features it was trained with."""
 
-import logging
 import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -15,22 +14,12 @@ from numpy.typing import NDArray
 
 from earwitness.audio.reader import RATE
 from earwitness.base.errors import ModelError
+from earwitness.base.stored import digest
 from earwitness.base.types import Floats, PathLike, Seconds
 from earwitness.features.runtime import one_line, open_session
 from earwitness.features.spectrum import Filterbank, Framing, frame_view, log_filterbank
-
-logger = logging.getLogger(__name__)
-
-KNOWN_NETWORKS = {
-    "campplus": (
-        "csukuangfj/speaker-embedding-models",
-        "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
-    ),
-    "ecapa512": ("Wespeaker/wespeaker-ecapa-tdnn512-LM", "voxceleb_ECAPA512_LM.onnx"),
-    "resnet34": ("Wespeaker/wespeaker-voxceleb-resnet34-LM", "voxceleb_resnet34_LM.onnx"),
-    "resnet293": ("Wespeaker/wespeaker-voxceleb-resnet293-LM", "voxceleb_resnet293_LM.onnx"),
-}
-"""Names that `open_network` downloads, with their Hugging Face repository and file."""
+from earwitness.hub.catalogue import EMBEDDERS, Published
+from earwitness.hub.fetch import fetch
 
 Inputs: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
 """From (N,) samples to a network's inputs, in their order."""
@@ -43,17 +32,24 @@ _FEWEST_SAMPLES = RATE // 2
 # treats the remainder. Models made by Earwitness 0.1.0 hold the embedding of the first 2 s.
 _FIXED_SAMPLES, _FIRST_SAMPLES = 5 * RATE // 2, 2 * RATE
 _SAME_NETWORK = 0.999  # cosine between two embeddings of the fixed signal
+_MARKED = (8, 9)  # elements of a signature
 _OPENING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A speaker embedder. Get one from `open_network`."""
+    """A speaker embedder. Get one from `open_network`.
+
+    Attributes:
+        name: What opens it again: a known name, or the file's full path.
+        known: The published network that it was recognised as, whatever it was opened by.
+    """
 
     name: str
     _session: Any
     _inputs: Inputs
     _output: str
+    known: Published | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens it for itself."""
@@ -92,56 +88,49 @@ class Network:
         return False
 
 
-def open_network(name_or_path: PathLike) -> Network:
-    """Load an ONNX file, or one of `KNOWN_NETWORKS` from Hugging Face, once per process."""
+def open_network(name_or_path: PathLike, *, asked: bool = True) -> Network:
+    """Load an ONNX file or a known network, once per process.
+
+    `asked` is false for a network that the user did not name, whose download must not delay them.
+    """
     name = os.fspath(name_or_path)
-    with _OPENING:
-        if name in KNOWN_NETWORKS:
-            return _open_known(name)
-        path = Path(name).expanduser()
+    if name in EMBEDDERS:
+        path = fetch(EMBEDDERS[name], asked=asked)
+    else:
+        path = Path(name).expanduser().resolve()
         if not path.is_file():
             raise ModelError(
-                f"{name}: no such file, and not a known network ({', '.join(KNOWN_NETWORKS)})"
+                f"{name}: no such file, and not a known speaker network ({', '.join(EMBEDDERS)})"
             )
-        return _open_file(path.resolve(), path.stat().st_mtime_ns)
+        name = str(path)
+    with _OPENING:
+        return _load(name, path, path.stat().st_mtime_ns)
+
+
+def marks(signature: Floats) -> set[str]:
+    """One-way digests of which few elements of a signature are largest, and of their signs.
+
+    They recognise weights without holding a vector of theirs. The catalogue keeps those whose count
+    falls at a wide gap between the elements' sizes, which no difference of exports closes.
+    """
+    order = np.argsort(-np.abs(signature))
+    signed = np.where(signature[order] > 0, order + 1, -order - 1).tolist()
+    return {digest([len(signed), sorted(signed[:count])]) for count in _MARKED}
+
+
+def recognise(signature: Floats) -> Published | None:
+    """The published network that gives this signature."""
+    found = marks(signature)
+    return next((each for each in EMBEDDERS.values() if each.marks & found), None)
 
 
 @cache
-def _open_known(name: str) -> Network:
-    return _load(_download(name), name)
-
-
-@cache
-def _open_file(path: Path, _modified: int) -> Network:
-    return _load(path, str(path))
-
-
-def _download(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub
-
-    repository, file = KNOWN_NETWORKS[name]
-    # A cached copy is used without asking the server, so later runs are quick and work offline.
-    cached = huggingface_hub.try_to_load_from_cache(repository, file)
-    if isinstance(cached, str):
-        return Path(cached)
-    logger.info("Downloading %s from Hugging Face (%s)", name, repository)
-    try:
-        return Path(huggingface_hub.hf_hub_download(repository, file))
-    except Exception as error:  # The errors depend on the HTTP client of the installed version.
-        raise ModelError(
-            f"{name}: could not be downloaded ({type(error).__name__}); save "
-            f"https://huggingface.co/{repository}/resolve/main/{file} and give its path instead",
-            code="download_failed",
-        ) from error
-
-
-def _load(path: Path, name: str) -> Network:
+def _load(name: str, path: Path, _modified: int) -> Network:
     session = open_session(path, name)
     # The embedding comes last where an export also gives its training speakers' logits.
     network = Network(name, session, _inputs(session, name), session.get_outputs()[-1].name)
-    network.signature()
-    return network
+    pinned = (each for each in EMBEDDERS.values() if each.is_in(path))
+    return replace(network, known=recognise(network.signature()) or next(pinned, None))
 
 
 def _inputs(session: Any, name: str) -> Inputs:

@@ -12,7 +12,8 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, PathLike
 from earwitness.features.analysis import Analysis, FrontEnd
 from earwitness.features.bands import Band
-from earwitness.features.network import open_network
+from earwitness.features.network import Network, open_network
+from earwitness.hub.catalogue import EMBEDDERS
 from earwitness.model.voiceprint import Summary, require_speech
 from earwitness.systems.default.network import NetworkSystem
 from earwitness.systems.system import System
@@ -47,26 +48,15 @@ class Extractor(Stored, tag="extractor"):
         }
         return replace(self, systems=systems)
 
-    def using(self, networks: Sequence[PathLike]) -> "Extractor":
+    def using(self, networks: Sequence[Network | PathLike]) -> "Extractor":
         """The systems that can run on these networks. A network that none can use is refused."""
         found: Systems = {}
-        for location in networks:
-            if not self.networks:  # before anything is downloaded
-                raise ModelError(
-                    f"{location}: the model was trained or calibrated without a network"
-                )
-            network, systems = open_network(location), self.networks.items()
-            own = {
-                name: replace(s, network=network)
-                for name, s in systems
-                if network.gives(s.signature)
-            }
+        for each in networks:
+            network = each if isinstance(each, Network) else self._open(each)
+            systems = self.networks.items()
+            own = {name: replace(s, network=network) for name, s in systems if s.runs_on(network)}
             if not own:
-                known = ", ".join(system.name for _, system in systems)
-                raise ModelError(
-                    f"{location}: is not the network that the model was trained with ({known})",
-                    code="other_network",
-                )
+                raise self._other_network(network.name)
             found |= own
         kept = self.only(self.systems["telephone"].keys() - self.networks.keys() | found.keys())
         return replace(kept, systems={band: own | found for band, own in kept.systems.items()})
@@ -94,6 +84,22 @@ class Extractor(Stored, tag="extractor"):
             return self.summarise(audio)
         require_speech(audio, whole.quality[whole.band].seconds, front_end.least_speech)
         return whole
+
+    def _open(self, location: PathLike) -> Network:
+        """Open a network, but download none that is plainly of no use."""
+        if not self.networks:
+            raise ModelError(f"{location}: the model was trained or calibrated without a network")
+        published = EMBEDDERS.get(str(location))
+        if published and not any(each.could_run_on(published) for each in self.networks.values()):
+            raise self._other_network(published.name)
+        return open_network(location)
+
+    def _other_network(self, name: str) -> ModelError:
+        own = ", ".join(system.title for system in self.networks.values())
+        return ModelError(
+            f"{name}: is not the network that the model was trained with ({own})",
+            code="other_network",
+        )
 
     def _analyses(self, samples: Floats, widest_only: bool) -> Iterator[tuple[Band, Analysis]]:
         if "full" in self.systems:

@@ -8,12 +8,14 @@ from typing import ClassVar
 import numpy as np
 
 from earwitness.audio.reader import RATE
+from earwitness.base.errors import ModelError
 from earwitness.base.stored import LOCAL, Additive
 from earwitness.base.types import Floats, PathLike, Seconds
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import resample
-from earwitness.features.network import Network, open_network
+from earwitness.features.network import Network, open_network, recognise
 from earwitness.features.spectrum import FRAME_RATE
+from earwitness.hub.catalogue import EMBEDDERS, Published
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.plda import PldaSettings
 from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
@@ -47,7 +49,8 @@ class NetworkSystem(System[Embedding], tag="network-system"):
 
     Attributes:
         name: What the network was called in training.
-        signature: Its embedding of a fixed signal, by which any export of it is recognised.
+        signature: Its embedding of a fixed signal, by which any export of it is recognised. It is
+            all zeros in a system made by `known`.
         window: Most audio that it sees at once, which bounds its memory.
         margin: Frames of pause kept on each side of speech.
         network: The network itself, once it is found on this machine. It is no part of the model.
@@ -62,9 +65,45 @@ class NetworkSystem(System[Embedding], tag="network-system"):
     network: Network | None = field(default=None, metadata=LOCAL)
 
     @staticmethod
-    def of(location: PathLike) -> "NetworkSystem":
-        network = open_network(location)
-        return NetworkSystem(Path(location).name, network.signature(), network=network)
+    def of(source: Network | PathLike) -> "NetworkSystem":
+        network = source if isinstance(source, Network) else open_network(source)
+        name = network.known.name if network.known else Path(network.name).name
+        return NetworkSystem(name, network.signature(), network=network)
+
+    @staticmethod
+    def known(name: str, location: PathLike | None = None) -> "NetworkSystem":
+        """The system of a published network, holding nothing that the network computed.
+
+        It runs on `location`, which may be any export of the network, or else on the hub's file.
+        """
+        network = open_network(location or name)
+        system = NetworkSystem(
+            name, np.zeros(EMBEDDERS[name].dimensions, np.float32), network=network
+        )
+        if not system.runs_on(network):
+            raise ModelError(f"{network.name}: is not {name}", code="other_network")
+        return system
+
+    @property
+    def published(self) -> Published | None:
+        """Which known network it needs, even if training was given that as a file."""
+        return EMBEDDERS.get(self.name) or recognise(self.signature)
+
+    @property
+    def title(self) -> str:
+        """What results call its network."""
+        return published.name if (published := self.published) else self.name
+
+    def could_run_on(self, other: Published) -> bool:
+        """False if it is plain, without the network at hand, that it is the wrong one."""
+        if published := self.published:
+            return published == other
+        return not other.marks and other.dimensions == len(self.signature)
+
+    def runs_on(self, network: Network) -> bool:
+        if self.signature.any():
+            return network.gives(self.signature)
+        return network.known is not None and network.known.name == self.name
 
     def compute(self, analysis: Analysis) -> Embedding:
         assert self.network is not None
