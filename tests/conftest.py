@@ -8,6 +8,7 @@ from voices import write_corpus
 
 import earwitness
 from earwitness.cli import main
+from earwitness.hub import notices
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,6 +26,8 @@ def pytest_configure(config):
         patch.delenv(name, raising=False)
     patch.setenv("HF_HOME", home.name)
     patch.setenv("HF_HUB_OFFLINE", "1")
+    # A process says once that it lacks CAM++, which would fall to whichever test came first.
+    patch.setattr(notices.log, "disabled", True)
 
 
 @pytest.fixture(scope="session")

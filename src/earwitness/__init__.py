@@ -20,6 +20,7 @@ _HOMES = {
     "experiments.run": ("experiment",),
     "model.model": ("Model", "load"),
     "report.evaluation": ("write_evaluation_report",),
+    "tasks.networks": ("NetworkStatus", "download_networks", "networks"),
     "tasks.score": ("score",),
     "tasks.segment": ("plot_prosody", "segment"),
     "stats.detection": ("Costs",),
@@ -60,6 +61,9 @@ if TYPE_CHECKING:
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Person as Person
     from earwitness.store.store import Store as Store
+    from earwitness.tasks.networks import NetworkStatus as NetworkStatus
+    from earwitness.tasks.networks import download_networks as download_networks
+    from earwitness.tasks.networks import networks as networks
     from earwitness.tasks.score import score as score
     from earwitness.tasks.segment import plot_prosody as plot_prosody
     from earwitness.tasks.segment import segment as segment

@@ -1,6 +1,5 @@
 """A loaded model with its networks and threads: what every task runs on."""
 
-import logging
 import os
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -8,16 +7,23 @@ from typing import TypeAlias
 from earwitness.audio.source import Audio, as_audio
 from earwitness.base.errors import EarwitnessError, ModelError
 from earwitness.base.types import PathLike
+from earwitness.features.network import Network, open_network
+from earwitness.hub.catalogue import NONE
+from earwitness.hub.notices import going_without
+from earwitness.model.extractor import Extractor
 from earwitness.model.model import Model, load
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import cores, start_workers
 from earwitness.stats.detection import Costs
+from earwitness.systems.default.network import NetworkSystem
 from earwitness.verdict import Verdict, judge
 
-_log = logging.getLogger(__name__)
-
 Networks: TypeAlias = PathLike | Sequence[PathLike] | None
+"""ONNX files or known names, all of which must be had; "none" or an empty list for no network.
+
+None is the default: each network of the model's that can be had.
+"""
 
 
 class Engine:
@@ -28,7 +34,8 @@ class Engine:
 
     Args:
         model: A model or its file; the bundled one if None.
-        neural: The model's networks, as ONNX files or by name. Without one, its system is left out.
+        neural: The model's networks, as ONNX files or by name, or "none". By default it takes those
+            that can be had, downloading CAM++ if need be, and leaves out the systems of the rest.
         jobs: Most threads that one call uses; one for each core if None.
 
     Attributes:
@@ -45,11 +52,13 @@ class Engine:
     ) -> None:
         self.model, self.jobs = resolve(model), jobs
         self.backend = self.model.backend
-        networks = [neural] if isinstance(neural, str | os.PathLike) else neural or []
         branch = self.backend.branches["telephone"]
-        self.extractor = self.model.extractor.only(branch.scorers).using(networks)
+        self.extractor, missing = _with_networks(self.model.extractor.only(branch.scorers), neural)
         if not branch.only(self.extractor.systems["telephone"]).fusions:
-            raise ModelError("the model cannot answer without its network", option="neural")
+            message = ": ".join(["the model cannot answer without its network", *missing])
+            raise ModelError(message, option="neural")
+        for reason in missing:
+            going_without(reason)
 
     @staticmethod
     def of(model: "AnyModel", neural: Networks = None) -> "Engine":
@@ -58,17 +67,17 @@ class Engine:
             if neural is not None:
                 raise EarwitnessError("an engine has its own networks; name them when it is made")
             return model
-        engine = Engine(model, neural=neural)
-        if model is not None:
-            for name in engine.model.extractor.networks.keys() - engine.networks:
-                if name in engine.backend.branches["telephone"].scorers:
-                    _log.info("The model's %s system is not used, since no network was given", name)
-        return engine
+        return Engine(model, neural=neural)
 
     @property
     def networks(self) -> dict[str, str]:
         """Where each network in use is, by the name of its system."""
         return {key: s.network.name for key, s in self.extractor.networks.items() if s.network}
+
+    @property
+    def network_names(self) -> dict[str, str]:
+        """What results call each network in use, by the name of its system."""
+        return {key: system.title for key, system in self.extractor.networks.items()}
 
     def summarise(self, *recordings: Audio) -> list[Summary]:
         """A summary of each recording, made side by side."""
@@ -99,7 +108,7 @@ class Engine:
         false_accept_rate: float | None = None,
     ) -> Verdict:
         """The verdict on one speaker and one probe."""
-        return judge(self.backend, speaker, probe, costs, false_accept_rate)
+        return judge(self.backend, speaker, probe, self.network_names, costs, false_accept_rate)
 
     @one_blas_thread()
     def verify(
@@ -124,3 +133,28 @@ def resolve(model: AnyModel) -> Model:
     if isinstance(model, Engine):
         return model.model
     return model if isinstance(model, Model) else load(model)
+
+
+def _with_networks(extractor: Extractor, neural: Networks) -> tuple[Extractor, list[str]]:
+    """The systems that will run, and why each network that is wanted by default will not."""
+    if neural is not None:
+        given = [neural] if isinstance(neural, str | os.PathLike) else neural
+        return extractor.using([each for each in given if each != NONE]), []
+    found, missing = [], []
+    for system in extractor.networks.values():
+        try:
+            found.append(_default_network(system))
+        except ModelError as error:
+            missing.append(str(error))
+    return extractor.using(found), missing
+
+
+def _default_network(system: NetworkSystem) -> Network:
+    if system.published is None:
+        raise ModelError(f"the model was trained with {system.name}, whose file was not given")
+    network = open_network(system.published.name, asked=False)
+    if not system.runs_on(network):
+        raise ModelError(
+            f"the {network.name} here is not the network that the model was trained with"
+        )
+    return network

@@ -1,6 +1,7 @@
 """A likelihood ratio, a decision, and the evidence behind them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -28,6 +29,7 @@ class Verdict:
         threshold: The `llr` from which the decision is *same*.
         systems: Each system's own score.
         contributions: How much each system moved the ratio, as a natural logarithm.
+        networks: Those from outside the model that had a part in the ratio.
         guarded: Whether the ratio was lowered because a shared setting could explain part of it.
         bounded: Whether the ratio was cut back to what the calibration data can support.
         quality: Of the enrolled side and of the tested one.
@@ -38,6 +40,7 @@ class Verdict:
     threshold: float
     systems: dict[str, float]
     contributions: dict[str, float]
+    networks: list[str]
     guarded: bool
     bounded: bool
     band: Band
@@ -62,10 +65,11 @@ def judge(
     backend: Backend,
     speaker: Speaker,
     probe: Probe,
+    networks: Mapping[str, str],
     costs: Costs | None = None,
     false_accept_rate: float | None = None,
 ) -> Verdict:
-    """The verdict on one enrolled speaker and one probe."""
+    """The verdict on one enrolled speaker and one probe. `networks` are named by system."""
     only = np.zeros(1, np.int64)
     (found,) = backend.weigh([speaker], [probe], only, only)
     fusion, evidence = backend.fusion(found), found.evidence
@@ -79,6 +83,7 @@ def judge(
         threshold,
         {name: float(scores[0]) for name, scores in evidence.scores.items()},
         {name: float(shares[0]) for name, shares in fusion.contributions(evidence).items()},
+        [name for system, name in networks.items() if system in fusion.systems],
         bool(llr < min(fusion.unguarded(evidence)[0], fusion.bounds[1]) - _NOTABLE),
         llr in fusion.bounds and llr != 0,
         found.band,

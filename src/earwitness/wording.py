@@ -1,6 +1,7 @@
 """Ratios and systems in words, for the terminal and for reports."""
 
 import math
+from collections.abc import Sequence
 
 _STRENGTHS = ((1e4, "very strong"), (1e3, "strong"), (100, "moderately strong"), (10, "moderate"))
 _SYSTEMS = {
@@ -54,6 +55,11 @@ def describe_system(name: str) -> str:
     words = (_SYSTEMS.get(part.rstrip("123")) for part in name.split("."))
     level = next(filter(None, words), None)
     return f"{level} ({name})" if level else name
+
+
+def describe_networks(names: Sequence[str]) -> str:
+    """The networks from outside the model that are behind a result."""
+    return ", ".join(names) or "none"
 
 
 def _times(llr: float) -> float:

@@ -12,16 +12,19 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from earwitness.base.collector import collect_seldom
 from earwitness.cli.failures import report_failure
+from earwitness.hub import notices
 
 NO_ANSWER = 2
 """The exit status of every failure. Statuses 0 and 1 belong to verdicts."""
 
 _STOPS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGBREAK")  # no system has all of them
+_BRIEF = ("verify", "enroll", "identify")
 
 
 class _Stopped(SystemExit):
@@ -39,13 +42,15 @@ class _Messages(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command and exit."""
+    words = sys.argv[1:] if arguments is None else arguments
     try:
         _prepare()
         from earwitness.cli.app import app
 
-        status = app(arguments, prog_name="earwitness", standalone_mode=False) or 0
-        if sys.stdout is not None:
-            sys.stdout.flush()
+        with _notices_last(words):
+            status = app(arguments, prog_name="earwitness", standalone_mode=False) or 0
+            if sys.stdout is not None:
+                sys.stdout.flush()
     except _Stopped as stop:
         status = stop.code
     except KeyboardInterrupt:
@@ -53,7 +58,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except BaseException as error:
         status = NO_ANSWER
         with suppress(Exception):  # there may be no memory left to say it with
-            report_failure(error, sys.argv[1:] if arguments is None else arguments)
+            report_failure(error, words)
     _drop_undelivered()
     sys.exit(status)
 
@@ -71,6 +76,20 @@ def _prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     collect_seldom()
     atexit.register(gc.freeze)  # and not at all on the way out
+
+
+@contextmanager
+def _notices_last(words: Sequence[str]) -> Iterator[None]:
+    """A brief command tells of a missing network after its answer, so an error stays one line."""
+    held: list[logging.LogRecord] = []
+    if words and words[0] in _BRIEF:
+        notices.log.addFilter(held.append)
+    try:
+        yield
+    finally:
+        notices.log.removeFilter(held.append)
+    for record in held:
+        notices.log.handle(record)
 
 
 def _stop(number: int, _: object) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from earwitness.cli import corpora, speakers, voices
+from earwitness.cli import corpora, networks, speakers, voices
 
 app = typer.Typer(
     help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
@@ -28,6 +28,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")
+app.add_typer(networks.app, name="networks")
 
 
 def _show_version(asked: bool) -> None:

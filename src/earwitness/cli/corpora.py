@@ -1,5 +1,6 @@
 """Commands on corpora and trial lists."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +11,8 @@ from earwitness.base.outputs import MODEL, REPORT, SCORES, check_output
 from earwitness.cli import options as o
 from earwitness.cli.display import print_evaluation, print_json, print_table
 from earwitness.stats.detection import Costs
+
+_log = logging.getLogger(__name__)
 
 _CORPUS = "A Kaldi data directory, a folder of speakers, LibriSpeech, or a CSV or JSON manifest."
 _COLUMNS = "Name the columns of {}, if it has no header. Write _ for one to skip."
@@ -102,6 +105,8 @@ def score(
         scheduler=scheduler,
     )
     earwitness.write_scores(scores, output, form)
+    if scores.networks:
+        _log.info("Scored with %s", ", ".join(scores.networks))
 
 
 def evaluate(

@@ -5,6 +5,14 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from earwitness.wording import (
+    GUARDED,
+    describe_networks,
+    describe_system,
+    ratio_against,
+    ratio_text,
+)
+
 if TYPE_CHECKING:
     from earwitness.evaluation.evaluate import Evaluation, Result
     from earwitness.verdict import Verdict
@@ -22,9 +30,11 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
         print(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
-    from earwitness.wording import GUARDED, describe_system, ratio_against, ratio_text
+def print_networks(names: Sequence[str]) -> None:
+    print(f"\nNetworks: {_printable(describe_networks(names))}")
 
+
+def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
     needed = f"'same' needs {ratio_text(verdict.threshold)}"
     ratio = ratio_against(verdict.llr, verdict.threshold)
     print(f"{verdict.decision}: likelihood ratio {ratio} ({needed})")
@@ -54,6 +64,7 @@ def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
         ),
         indent="  ",
     )
+    print_networks(verdict.networks)
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:

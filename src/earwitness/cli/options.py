@@ -14,7 +14,11 @@ Model = Annotated[
 ]
 Neural = Annotated[
     str | None,
-    Option(metavar="NET", help="Speaker network: an ONNX file, or a name such as campplus."),
+    Option(
+        metavar="NET",
+        help="Speaker network: none, an ONNX file, or a name such as campplus.",
+        show_default="CAM++, if it suits and can be had",
+    ),
 ]
 Store = Annotated[
     Path | None, Option("--store", help="Speaker store.", show_default="in your data folder")

@@ -63,10 +63,16 @@ _is_condition = like(
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """One score a trial in each column, the main one first. NaN marks an unscored trial."""
+    """One score a trial in each column, the main one first. NaN marks an unscored trial.
+
+    Attributes:
+        networks: Those from outside the model that are behind the scores. None for scores that
+            were read from a file, since no form has room for them.
+    """
 
     trials: Trials
     columns: dict[str, Floats]
+    networks: list[str] | None = None
 
 
 def read_scores(path: PathLike, key: Trials | None = None, *, columns: str | None = None) -> Scores:

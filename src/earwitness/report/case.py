@@ -18,7 +18,13 @@ from earwitness.model.model import Model
 from earwitness.report.delivery import DELIVERY, Delivery
 from earwitness.report.page import write_page
 from earwitness.verdict import Verdict
-from earwitness.wording import GUARDED, describe_system, ratio_against, ratio_text
+from earwitness.wording import (
+    GUARDED,
+    describe_networks,
+    describe_system,
+    ratio_against,
+    ratio_text,
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ def write_case_report(
         tippett=tippett_plot(targets, nontargets, case=verdict.llr),
         targets_below=float(np.mean(targets <= verdict.llr)),
         nontargets_above=float(np.mean(nontargets >= verdict.llr)),
+        networks=describe_networks(verdict.networks),
         card=model.card,
         fingerprint=model.key,
         ratio=ratio_text,

@@ -73,7 +73,8 @@ def score(
         if unscored == len(listed):
             raise CorpusError(f"{corpus.name}: none of the trials could be scored")
         _log.warning("%d of %d trials could not be scored", unscored, len(listed))
-    return Scores(listed, {"llr": scored.llr, **scored.evidence.scores})
+    values = {"llr": scored.llr, **scored.evidence.scores}
+    return Scores(listed, values, list(engine.network_names.values()))
 
 
 def find_sides(

@@ -23,7 +23,7 @@ def verify(
 
     Args:
         model: An engine, a model or its file; the bundled model if None.
-        neural: The model's network, as an ONNX file or by name, for fewer errors.
+        neural: The model's network as an ONNX file or by name, or "none"; see `Engine`.
         costs: The prior and costs that decide; those of NIST 2006 if None.
         false_accept_rate: Decide instead so that this share of impostors would be accepted.
         report: Where to write an HTML page that explains the verdict.

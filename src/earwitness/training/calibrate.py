@@ -50,10 +50,10 @@ def calibrate(
 ) -> Calibration:
     """Adapt a model to labelled recordings like those that it will judge.
 
-    The result has the same extractor. Its back end has no place for a network that is not given,
+    The result has the same extractor. Its back end has no place for a network that is not in use,
     since that would be left uncalibrated.
     """
-    engine, read = Engine.of(model, neural), read_corpora(corpora)
+    read, engine = read_corpora(corpora), Engine.of(model, neural)
     given, extractor, name = engine.model, engine.extractor, ", ".join(each.name for each in read)
     branches = {b: each.only(extractor.systems[b]) for b, each in given.backend.branches.items()}
     changes = {}

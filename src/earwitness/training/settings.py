@@ -5,12 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
 from typing import Any, Literal, TypeAlias
 
-from earwitness.base.errors import CorpusError, EarwitnessError
+from earwitness.base.errors import CorpusError, EarwitnessError, ModelError
 from earwitness.base.stored import Stored
 from earwitness.base.types import PathLike
 from earwitness.features.analysis import Analysis, FrontEnd
 from earwitness.features.bands import Band
+from earwitness.features.network import Network, open_network
 from earwitness.fusion.fusion import Method
+from earwitness.hub.catalogue import DEFAULT, NONE
+from earwitness.hub.notices import going_without
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.systems.by_sex import EachSex
 from earwitness.systems.catalogue import default_systems, paper_systems
@@ -100,15 +103,33 @@ class Settings(Stored):
             raise EarwitnessError("the weight of simulated trials must be above 0 and at most 1")
 
     def using(self, network: PathLike | None) -> "Settings":
-        """These settings with the system of a network added, if one is given."""
-        if network is not None:
-            custom = self.custom | {_NETWORK: NetworkSystem.of(network)}
-            return replace(
-                self, systems=tuple(dict.fromkeys([*self.names(), _NETWORK])), custom=custom
-            )
-        if _NETWORK in self.names() and _NETWORK not in self.custom:
-            raise EarwitnessError("the neural system needs a network; name one", option="neural")
+        """These settings with the system of a network added: a file, a known name or "none".
+
+        None means CAM++: always if `systems` lists `neural`, and if it can be had for the default
+        preset's own systems. A `neural` system in `custom` stands in its place.
+        """
+        if network is not None and network != NONE:
+            return self._with(open_network(network))
+        if _NETWORK in self.custom:
+            return self
+        if _NETWORK in self.names():
+            if network == NONE:
+                raise EarwitnessError("the neural system needs a network", option="neural")
+            try:
+                return self._with(open_network(DEFAULT))
+            except ModelError as error:
+                raise ModelError(str(error), code=error.code, option="neural") from error
+        if network is None and self.preset == "default" and self.systems is None:
+            try:
+                return self._with(open_network(DEFAULT, asked=False))
+            except ModelError as error:
+                going_without(str(error))
         return self
+
+    def _with(self, network: Network) -> "Settings":
+        systems = tuple(dict.fromkeys([*self.names(), _NETWORK]))
+        custom = self.custom | {_NETWORK: NetworkSystem.of(network)}
+        return replace(self, systems=systems, custom=custom)
 
     def recipes(self, band: Band) -> dict[str, SystemSettings | System[Any]]:
         """The settings of each system to train."""

@@ -48,7 +48,8 @@ def train(
 
     Args:
         settings: What to train; the default preset if None.
-        neural: An ONNX file or a known network's name, to add the `neural` system.
+        neural: An ONNX file or a known network's name, for the `neural` system, or "none". The
+            default preset takes CAM++ if it can be had, unless the settings list their systems.
         jobs: Cores to use; all if None.
         scheduler: Address of a Dask scheduler whose workers do the work instead.
         cache: A folder that keeps audio, features and finished stages for later runs.
