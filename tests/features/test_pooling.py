@@ -65,7 +65,7 @@ def test_a_damaged_file_raises_nothing_but_a_value_error(place, damage):
 def test_a_last_short_window_is_averaged_over_its_own_length(tmp_path):
     onnx.save(pooler(**LIKE_CAMPPLUS), tmp_path / "net.onnx")
     net = open_network(tmp_path / "net.onnx")
-    squares = net._front_end(network._fixed_signal())[0][0] ** 2
+    squares = net._inputs(network._fixed_signal())[0][0] ** 2
     expected = np.stack([squares[:200].mean(axis=0), squares[200:].mean(axis=0)], axis=1)
     np.testing.assert_allclose(net.signature(), expected.ravel(), rtol=1e-4)
 
