@@ -114,6 +114,7 @@ FIXED = {
     *("FRAME_RATE", "RATE", "RATES", "_ORIGIN", "STATES", "UNUSED", "CONDITIONS", "FORMAT"),
     *("PITCH_BINS", "_CHANGE_BINS", "_LENGTH_BINS", "_QUANTILES", "COEFFICIENTS", "POINTS"),
     *("_CEPSTRA", "_SHAPES", "_REACH", "_RATE", "_HOP", "_FIRST_LAG", "_LAGS", "_CANDIDATES"),
+    "EMBEDDERS",  # where networks come from, which a model checks by what they compute
     # Arithmetic.
     *("_BATCH", "_BLOCK", "_BLOCK_CELLS", "_FLUSH", "_GATHER", "BEAM", "_LEAST_VARIANCE"),
 }
