@@ -108,6 +108,21 @@ def test_adapting_mends_a_shift_in_the_scores():
     assert before.cllr - 0.2 > after.cllr < after.min_cllr + 0.03
 
 
+def test_a_few_trials_take_no_bound_or_false_accept_rate_from_the_base():
+    base = train_fusion(simulate(0)[0], SYSTEMS, "logistic")
+    own = train_fusion(replace(simulate(1, 60)[0], occasions=15), SYSTEMS, "logistic", base)
+    assert base.bounds[0] < own.bounds[0] <= own.bounds[1] < base.bounds[1]
+    assert own.least_rate > 10 * base.least_rate
+    once = own.inheriting(base)
+    for fusion in (once, own.inheriting(once)):
+        assert (fusion.bounds, fusion.least_rate) == (base.bounds, base.least_rate)
+        assert fusion.threshold(0.3) == own.threshold(0.3) != base.threshold(0.3)
+        thresholds = [fusion.threshold(rate) for rate in np.geomspace(base.least_rate, 0.9, 50)]
+        assert thresholds == sorted(thresholds, reverse=True)
+        assert base.threshold(base.least_rate) <= thresholds[0] < base.bounds[1]
+    assert base.inheriting(own).key == base.key
+
+
 def test_conditions_of_a_pair():
     table = conditions([Quality(30, 25, 8000)], [3], [Quality(10, 40, 3500)] * 2)
     assert table.shape == (1, 2, 6)

@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from voices import RATE, speak
 
 import earwitness
-from earwitness.base.errors import ModelError
 from earwitness.features.analysis import Screen, Step
 from earwitness.parallel.blas import one_blas_thread
 
@@ -96,16 +95,15 @@ def test_a_network_reaches_worker_processes(strangers, monkeypatch):
     assert "neural" in two
 
 
-def test_summaries_outlive_a_calibration_that_leaves_the_network_out(strangers):
+def test_summaries_outlive_a_calibration_without_the_network(strangers):
     before = earwitness.load(MODEL)
     after = earwitness.calibrate(strangers, model=before).model
     assert after.extractor.fingerprint == before.extractor.fingerprint
-    old, new = earwitness.Engine(before, neural=NETWORK), earwitness.Engine(after)
+    old, new = (earwitness.Engine(each, neural=NETWORK) for each in (before, after))
     first, second = old.summarise(said(100), said(100, 1))
     verdict = new.judge(new.enrol([first]), new.probe(second))
     assert verdict.to_json() == new.verify(said(100), said(100, 1)).to_json()
-    with pytest.raises(ModelError, match="calibrated without a network"):
-        earwitness.Engine(after, neural="campplus")  # refused before any download
+    assert "neural" in verdict.systems
 
 
 class FirstHalf(Step):

@@ -72,6 +72,8 @@ def calibrate(
     print_table(
         [("band", "Cllr before", "after (cross-validated)", "targets", "non-targets"), *rows]
     )
+    for band, change in result.bands.items():
+        print(f"\nIn the {band} band: {change.statement}")
 
 
 def score(

@@ -36,12 +36,23 @@ class Validation(Stored, tag="validation"):
     occasions: int
     pairs: int
 
+    def least_rate(self, bound: float) -> float:
+        """The lowest false-accept rate that the trials show, for ratios that stop at `bound`."""
+        finest = 1 / min(self.pairs, len(self.nontargets) - 1)
+        return max(finest, float(np.mean(self.nontargets >= bound)))
+
+    def exceeded_by(self, rate: float) -> float:
+        """The ratio that no more than this share of the non-targets passed."""
+        return float(self.nontargets[math.ceil((1 - rate) * (len(self.nontargets) - 1))])
+
 
 class Fusion(Stored, tag="fusion"):
     """Attributes:
     svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
     guard: In some models of format 1, it lowers what a shared setting could explain.
     bounds: The weakest and strongest log-likelihood ratio that is ever reported.
+    inherited: The trials of a fusion that this one was adapted from, if they show lower
+        false-accept rates than its own.
     """
 
     systems: tuple[str, ...]
@@ -50,6 +61,7 @@ class Fusion(Stored, tag="fusion"):
     guard: Guard | None
     bounds: tuple[float, float]
     validation: Validation
+    inherited: Validation | None = None
 
     def llr(self, evidence: Evidence) -> Floats:
         return np.clip(self.unbounded(evidence), *self.bounds)
@@ -79,18 +91,33 @@ class Fusion(Stored, tag="fusion"):
             shares[name] = kept * (whole - self.unguarded(replace(evidence, scores=scores)))
         return shares
 
+    @property
+    def least_rate(self) -> float:
+        """The lowest false-accept rate that `threshold` takes."""
+        return (self.inherited or self.validation).least_rate(self.bounds[1])
+
+    def inheriting(self, base: "Fusion") -> "Fusion":
+        """This fusion, with the base's bounds and false-accept rates where those reach further."""
+        bounds = min(self.bounds[0], base.bounds[0]), max(self.bounds[1], base.bounds[1])
+        theirs = base.inherited or base.validation
+        further = theirs.least_rate(bounds[1]) < self.validation.least_rate(bounds[1])
+        return replace(self, bounds=bounds, inherited=theirs if further else None)
+
     def threshold(self, false_accept_rate: float) -> float:
-        """The least ratio that at most this share of the development non-targets reached."""
-        quantiles = self.validation.nontargets
-        least = max(1 / self.validation.pairs, 1 / (len(quantiles) - 1))
-        least = max(least, float(np.mean(quantiles >= self.bounds[1])))
+        """The least ratio that at most this share of the development non-targets reached.
+
+        For a rate too low for them to show, inherited trials can only raise it.
+        """
+        least, own = self.least_rate, self.validation.least_rate(self.bounds[1])
         if not least <= false_accept_rate < 1:
             raise EarwitnessError(
                 f"this model's calibration supports false-accept rates from {least * 1.05:.2g} "
                 f"to under 1, not {false_accept_rate:g}; give a fraction, such as 0.01 for 1%"
             )
-        index = math.ceil((1 - false_accept_rate) * (len(quantiles) - 1))
-        return math.nextafter(max(float(quantiles[index]), self.bounds[0]), math.inf)
+        llr = self.validation.exceeded_by(max(false_accept_rate, own))
+        if self.inherited and false_accept_rate < own:
+            llr = max(llr, self.inherited.exceeded_by(false_accept_rate))
+        return math.nextafter(max(llr, self.bounds[0]), math.inf)
 
 
 def train_fusion(

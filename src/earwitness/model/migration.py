@@ -165,6 +165,7 @@ _ADDED: dict[str, Node] = {
     "Combiner": {"skip": 0.2},
     "CosineScorer": {"least_spread": 0.005},
     "Discriminant": {"whitening": None},
+    "Fusion": {"inherited": None},
     "Guard": {"neutral": math.log(2)},
     "MlpRecogniser": {"bank": _BANK, "shortest_pause": 10},
     "Movement": {"trust": 15.0},

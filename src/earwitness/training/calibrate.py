@@ -3,6 +3,8 @@
 import logging
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from earwitness.engine import AnyModel, Engine, Networks
 from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
@@ -18,21 +20,34 @@ from earwitness.training.pieces import decode_corpora
 from earwitness.training.protocol import TOO_EASY, make_protocol
 from earwitness.training.takes import Take, cut_takes, original_takes
 from earwitness.training.train import Corpora, bands_of, describe, read_corpora
+from earwitness.wording import ratio_text
 
 _log = logging.getLogger(__name__)
+_KEPT = "Adapting to them is no better than the given model, so the band stays as it was."
 
 
 @dataclass(frozen=True)
 class Change:
-    """Cllr on trials among the user's speakers: the given model's, then the adapted one's.
+    """What the user's recordings showed in one band, and what came of it.
 
-    For `after`, each trial's speakers were kept out of both the cohort and the calibration.
+    Attributes:
+        before: The given model's Cllr on trials among the user's speakers.
+        after: The adapted one's, with each trial's speakers kept out of cohort and calibration.
+        adapted: Whether that was better. If not, the band is as it was in the given model.
+        bounds: The weakest and strongest log-likelihood ratio that these trials alone support.
+        least_false_accept_rate: The lowest that they alone can show.
+        statement: All this in words.
     """
 
     before: float
     after: float
     targets: int
     nontargets: int
+    speakers: int
+    adapted: bool
+    bounds: tuple[float, float]
+    least_false_accept_rate: float
+    statement: str
 
 
 @dataclass(frozen=True)
@@ -50,13 +65,12 @@ def calibrate(
 ) -> Calibration:
     """Adapt a model to labelled recordings like those that it will judge.
 
-    The result has the same extractor. Its back end has no place for a network that is not in use,
-    since that would be left uncalibrated.
+    The result has the same extractor, and can do all that the given model can. A band that would
+    gain nothing stays as it is, as does the calibration for a network that is not in use.
     """
     read, engine = read_corpora(corpora), Engine.of(model, neural)
     given, extractor, name = engine.model, engine.extractor, ", ".join(each.name for each in read)
-    branches = {b: each.only(extractor.systems[b]) for b, each in given.backend.branches.items()}
-    changes = {}
+    branches, changes = dict(given.backend.branches), dict[Band, Change]()
     with open_workspace(engine.jobs if jobs is None else jobs) as space:
         pieces = decode_corpora(space, read, extractor.front_end)
         for band in bands_of(pieces, branches):
@@ -64,7 +78,8 @@ def calibrate(
             branches[band], changes[band] = _adapt(
                 space, band, systems, branches[band], takes, name
             )
-    sources = given.card["calibrated_on"] | dict.fromkeys(changes, describe(read, pieces))
+    adapted = [band for band, change in changes.items() if change.adapted]
+    sources = given.card["calibrated_on"] | dict.fromkeys(adapted, describe(read, pieces))
     card = given.card | {"calibrated_on": sources}
     return Calibration(replace(given, backend=Backend(branches), card=card), changes)
 
@@ -77,22 +92,58 @@ def _adapt(
         _log.warning(TOO_EASY, name)
     takes = with_speech(space, systems, band, protocol.takes)
 
+    at_hand = branch.only(systems)
+    # A fusion that cannot be refitted holds only for the cohorts that it was fitted with.
+    missing, base = [key for key in branch.scorers if key not in systems], at_hand.fusions[0]
+
     def adapt(fold: int | None) -> tuple[Systems, Branch]:
         data = by_speaker(space, protocol.folds.outside(fold, takes))
         scorers = {key: s.adapted(systems[key], data) for key, s in branch.scorers.items()}
         return systems, Branch(scorers)
 
     def fit(trials: Development) -> Fusion:
-        return fit_fusion(trials, branch.fusions[0].systems, "logistic", branch.fusions[0])
+        return fit_fusion(trials, base.systems, "logistic", base)
 
-    before = develop(space, lambda _: (systems, branch), band, protocol)
-    after = develop(space, adapt, band, protocol)
-    same = after.is_target
-    change = Change(
-        measure(branch.fusions[0].llr(before.evidence), same).cllr,
-        measure(cross_validate(after, fit), same).cllr,
-        int(same.sum()),
-        int((~same).sum()),
+    given = develop(space, lambda _: (systems, at_hand), band, protocol)
+    trials = given if missing else develop(space, adapt, band, protocol)
+    refitted = {f.systems: train_fusion(trials, f.systems, "logistic", f) for f in at_hand.fusions}
+    own, same = refitted[base.systems], trials.is_target
+    whole = own.inheriting(base)
+    before = measure(base.llr(given.evidence), same).cllr
+    after = measure(np.clip(cross_validate(trials, fit), *whole.bounds), same).cllr
+    counts = int(same.sum()), int((~same).sum()), len(np.unique(trials.speakers))
+    words = (
+        f"{_support(own, counts[2])} {_outcome(own, whole, missing) if after < before else _KEPT}"
     )
-    fusions = tuple(train_fusion(after, f.systems, "logistic", f) for f in branch.fusions)
-    return replace(adapt(None)[1], fusions=fusions), change
+    change = Change(before, after, *counts, after < before, own.bounds, own.least_rate, words)
+    if not change.adapted:
+        return branch, change
+    fusions = (
+        refitted[f.systems].inheriting(f) if f.systems in refitted else f for f in branch.fusions
+    )
+    return Branch(branch.scorers if missing else adapt(None)[1].scorers, tuple(fusions)), change
+
+
+def _support(own: Fusion, speakers: int) -> str:
+    return f"By themselves, these {speakers:,} speakers support {_reach(own)}."
+
+
+def _outcome(own: Fusion, whole: Fusion, missing: list[str]) -> str:
+    words = "The band is adapted to them."
+    if _reach(whole) != _reach(own):
+        words += f" It gives {_reach(whole)}; the difference rests on the given model's trials."
+    if missing:
+        words += (
+            f" No network was in use for {', '.join(missing)}, so the cohorts and the calibration "
+            "with that network stay as they were."
+        )
+    return words
+
+
+def _reach(fusion: Fusion) -> str:
+    low, high = map(ratio_text, fusion.bounds)
+    least = 1.05 * fusion.least_rate  # so that rounding names no rate that would be refused
+    rates = (
+        f"false-accept rates down to {100 * least:.2g}%" if least < 1 else "no false-accept rate"
+    )
+    return f"ratios from {low} to {high} and {rates}"

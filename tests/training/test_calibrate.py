@@ -1,0 +1,76 @@
+"""Calibration never leaves a model less able than it found it."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from voices import write_corpus
+
+import earwitness
+from earwitness.fusion.fusion import fit_fusion
+from earwitness.model.backend import Backend
+
+FORMATS = Path(__file__).parents[1] / "formats"
+MODEL, NETWORK = FORMATS / "model-1-network.ewm", FORMATS / "network.onnx"
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "calls"
+    return write_corpus(folder, range(200, 208), takes=3, rate=8000)
+
+
+@pytest.fixture(scope="module")
+def biased():
+    """A model with wide bounds, whose ratios are all far too low."""
+
+    def shifted(fusion):
+        parameters = fusion.logistic.parameters.copy()
+        parameters[-1] = -45
+        logistic = replace(fusion.logistic, parameters=parameters)
+        validation = replace(fusion.validation, pairs=2000)
+        return replace(fusion, logistic=logistic, bounds=(-20.0, 20.0), validation=validation)
+
+    model = earwitness.load(MODEL)
+    branches = model.backend.branches.items()
+    changed = {b: replace(e, fusions=tuple(map(shifted, e.fusions))) for b, e in branches}
+    return replace(model, backend=Backend(changed))
+
+
+@pytest.mark.parametrize("network", [NETWORK, None])
+def test_a_small_corpus_takes_nothing_away(biased, calls, network, tmp_path):
+    result = earwitness.calibrate(calls, model=earwitness.Engine(biased, neural=network), jobs=1)
+    result.model.save(tmp_path / "model")
+    model, change = earwitness.load(tmp_path / "model"), result.bands["telephone"]
+    assert (change.adapted, change.speakers) == (True, 8)
+    assert change.after < change.before
+    assert change.bounds[1] < 3
+    assert change.least_false_accept_rate >= 1 / 12  # two folds of four people
+    assert "these 8 speakers support ratios from" in change.statement
+    assert "rests on the given model's trials" in change.statement
+    old, new = (each.backend.branches["telephone"] for each in (biased, model))
+    for before, after in zip(old.fusions, new.fusions, strict=True):
+        assert (after.systems, after.bounds) == (before.systems, before.bounds)
+        assert after.threshold(0.001) >= before.threshold(0.001)
+
+    pair = calls / "s200-0.wav", calls / "s200-1.wav"
+    one, other = (earwitness.Engine(m, neural=NETWORK).verify(*pair).llr for m in (biased, model))
+    kept = old.scorers["gmm"].key == new.scorers["gmm"].key
+    assert kept == (one == other) == ("No network" in change.statement) == (network is None)
+
+
+def test_a_band_that_would_gain_nothing_stays_as_it_was(run, calls, tmp_path, monkeypatch):
+    def backwards(*arguments):
+        fusion = fit_fusion(*arguments)
+        parameters = 0 * fusion.logistic.parameters
+        parameters[0] = -9
+        return replace(fusion, logistic=replace(fusion.logistic, parameters=parameters))
+
+    monkeypatch.setattr("earwitness.training.calibrate.fit_fusion", backwards)
+    command = "calibrate", calls, "-o", tmp_path / "model", "--model", MODEL, "--jobs", 1
+    status, text, _ = run(*command)
+    assert (status, "the band stays as it was" in text) == (0, True)
+    assert earwitness.load(tmp_path / "model").key == earwitness.load(MODEL).key
+    change = json.loads(run(*command, "--json")[1])["telephone"]
+    assert (change["adapted"], change["statement"] in text) == (False, True)
