@@ -38,7 +38,7 @@ def network_seconds(corpus: Path, trials: Path, network: str, every: int) -> flo
 def race_score(corpus: Path, trials: Path, model: Path, network: str, every: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         command = "score", trials, "--corpus", corpus, "--model", model, "-o", f"{folder}/scores"
-        runs = [whole_process(*command, "--jobs", n) for n in (2, 1) * 5]
+        runs = [whole_process(*command, "--neural=none", "--jobs", n) for n in (2, 1) * 5]
     (two, two_peak), (one, one_peak) = np.median(runs[::2], axis=0), np.median(runs[1::2], axis=0)
     theirs = network_seconds(corpus, trials, network, every)
     print(f"score on one core: {one:.1f} s, {one_peak:.0f} MB")

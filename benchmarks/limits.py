@@ -33,7 +33,7 @@ def report(job: str, *command: object, runs: int = 1) -> None:
 
 
 def long_recordings(files: list[Path], folder: Path) -> None:
-    report("verify, two short recordings", "verify", *files[:2], runs=3)
+    report("verify, two short recordings", "verify", *files[:2], "--neural=none", runs=3)
     clips = [(read(earwitness.Source(file)) * 30000).astype("<i2").tobytes() for file in files[:50]]
     for hours in (0.5, 3):
         with wave.open(str(folder / "long.wav"), "wb") as output:
@@ -42,7 +42,7 @@ def long_recordings(files: list[Path], folder: Path) -> None:
                 output.writeframesraw(clip)
                 if output.getnframes() >= hours * 3600 * RATE:
                     break
-        report(f"verify, {hours} hours", "verify", folder / "long.wav", files[0])
+        report(f"verify, {hours} hours", "verify", folder / "long.wav", files[0], "--neural=none")
 
 
 def long_list(folder: Path) -> None:
@@ -59,7 +59,7 @@ def long_list(folder: Path) -> None:
 
 def large_store(files: list[Path], folder: Path) -> None:
     """A few people are enrolled, and their rows copied under new names."""
-    store, real = earwitness.Store(folder / "large.db"), files[1:21]
+    store, real = earwitness.Store(folder / "large.db", neural="none"), files[1:21]
     for number, file in enumerate(real):
         store.enroll(str(number), file)
     copies = [(new, 1 + new % len(real)) for new in range(len(real) + 1, PEOPLE + 1)]
@@ -90,7 +90,7 @@ def killed(work: Callable[[int], object], longest: float) -> int:
 
 
 def kills(file: Path, folder: Path) -> None:
-    model, store = earwitness.load(), earwitness.Store(folder / "killed.db")
+    model, store = earwitness.load(), earwitness.Store(folder / "killed.db", neural="none")
     clip = earwitness.Source(file, spans=((0, 3),))
     confirmed, journals = {store.enroll("first", clip).name}, 0
     model.save(folder / "model")

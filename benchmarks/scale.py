@@ -34,7 +34,9 @@ _KILL_AFTER = 90.0  # seconds
 def cores(train: Path, output: Path) -> None:
     seconds = {}
     for jobs in (2, 1):
-        seconds[jobs], megabytes = whole_process("train", train, "-o", output, "--jobs", jobs)
+        seconds[jobs], megabytes = whole_process(
+            "train", train, "-o", output, "--jobs", jobs, "--neural=none"
+        )
         print(f"train on {jobs}: {seconds[jobs]:.0f} s, {megabytes:.0f} MB", flush=True)
     print(f"Two cores are {seconds[1] / seconds[2]:.2f}x one")
 
@@ -50,7 +52,9 @@ def corpus(train: Path, times: int) -> None:
                 for n in range(times)
                 for r in recordings
             )
-        seconds, megabytes = whole_process("train", manifest, "-o", Path(folder, "model.ewm"))
+        seconds, megabytes = whole_process(
+            "train", manifest, "-o", Path(folder, "model.ewm"), "--neural=none"
+        )
     print(f"train on {times} times the corpus: {seconds:.0f} s, {megabytes:.0f} MB")
 
 
@@ -67,7 +71,7 @@ def cluster(train: Path, test: Path, trials: Path, model: Path) -> None:
         address, before = running.scheduler_address, set(client.run(os.getpid).values())
         threading.Timer(_KILL_AFTER, os.kill, [min(before), signal.SIGKILL]).start()
         start, sent = time.perf_counter(), _loopback_bytes()
-        theirs = earwitness.train(train, scheduler=address, cache=cache)
+        theirs = earwitness.train(train, neural="none", scheduler=address, cache=cache)
         print(
             f"train: {time.perf_counter() - start:.0f} s, {(_loopback_bytes() - sent) / 1e6:.0f} MB"
             f" moved, {len(before - set(client.run(os.getpid).values()))} worker killed"

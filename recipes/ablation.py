@@ -71,7 +71,7 @@ def run(
     yardstick: Yardstick,
     settings: Settings,
     rows: dict[str, tuple[str, ...]],
-    network: str | None = None,
+    network: str = "none",
 ) -> dict[str, Floats]:
     """Train once, then print and return each row's calibrated scores."""
     trained = train_in(space, read_corpora(train), settings.using(network))
@@ -98,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("train", type=Path)
     parser.add_argument("eval", type=Path)
-    parser.add_argument("--neural")
+    parser.add_argument("--neural", default="none")
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")

@@ -54,7 +54,7 @@ def make_task(root: Path) -> Task:
     )
 
 
-def ours(task: Task, model: Path | None, network: str | None = None) -> Floats:
+def ours(task: Task, model: Path | None, network: str = "none") -> Floats:
     return earwitness.score(
         task.trials, task.corpus, enrollments=task.enrollments, model=model, neural=network
     ).columns["llr"]
@@ -132,7 +132,7 @@ def breakdown(task: Task, full: Floats, telephone: Floats) -> None:
 
 def identification(task: Task, model: Path | None, folder: Path) -> None:
     """Enrol every other reader on one chapter, and identify the other chapters' utterances."""
-    store, first = earwitness.Store(folder / "store", model=model), {}
+    store, first = earwitness.Store(folder / "store", model=model, neural="none"), {}
     for ids in task.enrollments.values():
         first.setdefault(task.corpus.find(ids[0]).speaker, ids)
     enrolled = {name: first[name] for name in sorted(first)[::2]}
