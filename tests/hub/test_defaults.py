@@ -122,6 +122,14 @@ def test_a_known_system_runs_on_the_pinned_file_alone_if_no_mark_fits(hub, monke
         NetworkSystem.known("campplus", tmp_path / "other.onnx")
 
 
+def test_a_saved_model_finds_the_network_of_a_known_system(hub, tmp_path):
+    model, known = earwitness.load(MODEL), {"neural": NetworkSystem.known("campplus", NETWORK)}
+    systems = {band: own | known for band, own in model.extractor.systems.items()}
+    replace(model, extractor=replace(model.extractor, systems=systems)).save(tmp_path / "model")
+    ours, theirs = (earwitness.verify(*PAIR, model=each) for each in (tmp_path / "model", MODEL))
+    assert (ours.networks, ours.llr) == (["campplus"], theirs.llr)
+
+
 def test_campplus_is_recognised_by_no_vector_of_its_own(shared):
     system = NetworkSystem.known("campplus", shared / "models/campplus.onnx")
     assert not system.signature.any()

@@ -82,12 +82,17 @@ def _prepare() -> None:
 def _notices_last(words: Sequence[str]) -> Iterator[None]:
     """A brief command tells of a missing network after its answer, so an error stays one line."""
     held: list[logging.LogRecord] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        held.append(record)
+        return False
+
     if words and words[0] in _BRIEF:
-        notices.log.addFilter(held.append)
+        notices.log.addFilter(hold)
     try:
         yield
     finally:
-        notices.log.removeFilter(held.append)
+        notices.log.removeFilter(hold)
     for record in held:
         notices.log.handle(record)
 
