@@ -25,7 +25,8 @@ _HOMES = {
     "tasks.segment": ("plot_prosody", "segment"),
     "stats.detection": ("Costs",),
     "store.search": ("Identification",),
-    "store.store": ("Person", "Store"),
+    "store.people": ("Person",),
+    "store.store": ("Store",),
     "training.calibrate": ("calibrate",),
     "training.settings": ("Settings",),
     "training.takes": ("Augmentation",),
@@ -58,8 +59,8 @@ if TYPE_CHECKING:
     from earwitness.model.model import load as load
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report
     from earwitness.stats.detection import Costs as Costs
+    from earwitness.store.people import Person as Person
     from earwitness.store.search import Identification as Identification
-    from earwitness.store.store import Person as Person
     from earwitness.store.store import Store as Store
     from earwitness.tasks.networks import NetworkStatus as NetworkStatus
     from earwitness.tasks.networks import download_networks as download_networks

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from earwitness.audio import memory
-from earwitness.audio.reader import fingerprint, read
+from earwitness.audio.reader import read
 from earwitness.audio.source import Source, as_audio
 from earwitness.base.errors import AudioError
 
@@ -37,7 +37,7 @@ def test_memory_gives_what_the_file_gives(talk, encode, monkeypatch, name, codec
         forms = [data, bytearray(data), memoryview(data), file, file, written, Stream(data), "-"]
         sources = [as_audio(form) for form in (*forms, archive.open(name))]
     for source in sources:
-        assert fingerprint(pickle.loads(pickle.dumps(source))) == fingerprint(Source(path))
+        assert np.array_equal(read(pickle.loads(pickle.dumps(source))), read(Source(path)))
     part = {"spans": ((1, 1.5),)}
     np.testing.assert_array_equal(read(Source(data, **part)), read(Source(path, **part)))
 
@@ -51,7 +51,7 @@ def test_a_pipe_by_its_path(talk, encode, tmp_path):
             file.write(path.read_bytes())
 
     threading.Thread(target=feed, daemon=True).start()
-    assert fingerprint(as_audio(f"/dev/fd/{out}")) == fingerprint(Source(path))
+    assert np.array_equal(read(as_audio(f"/dev/fd/{out}")), read(Source(path)))
     os.close(out)
     os.mkfifo(tmp_path / "idle")
     with pytest.raises(AudioError, match="idle: is empty"):

@@ -7,9 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +15,6 @@ from hypothesis import strategies as st
 import earwitness
 from earwitness.base.errors import StoreError
 from earwitness.store import store as store_module
-from earwitness.store.search import conclude
 
 
 @pytest.fixture
@@ -83,46 +80,36 @@ def test_identify_ranks_and_its_shortlist_keeps_the_best(
     assert store.identify(strangers / "s104-1.wav").speaker is None
 
 
-def test_identify_needs_more_evidence_among_more_people_and_never_picks_between_twins(
-    run, tmp_path
-):
+def test_identify_names_a_voice_as_strictly_as_asked_and_never_picks_between_twins(run, tmp_path):
     examples = Path(__file__).parents[2] / "examples"
     first, second, other = (examples / f"voice-{name}.flac" for name in ("a-1", "a-2", "b"))
     store = earwitness.Store(tmp_path / "s.db")
     store.enroll("a", first)
-    alone = store.identify(second)
     store.enroll("b", other)
-    status, output, _ = run("identify", second, "--store", store.path, "--json")
-    assert (status, json.loads(output)["speaker"]) == (0, "a")
-    assert json.loads(output)["threshold"] > alone.threshold
-    store.enroll("twin", first)
-    assert store.identify(second).speaker is None
+
+    def identify(*options):
+        status, output, _ = run("identify", second, "--store", store.path, "--json", *options)
+        found = json.loads(output)
+        assert status == (found["candidates"][0]["llr"] < found["threshold"])
+        return status, found["speaker"], found["ambiguous"]
+
+    assert identify() == (0, "a", False)
+    assert identify("--false-alarm-rate", 1e-12) == identify("--prior", 1e-12) == (1, None, False)
+    assert run("identify", second, "--store", store.path, "--prior", 50)[0] == 2
+    store.enroll("twin", second)
+    assert identify() == (1, None, True)
 
 
-@pytest.mark.parametrize(
-    ("guarded", "unguarded", "needed"),
-    [
-        ([600, 0.01, 0.01], [600, 0.01, 0.01], 10 * (50 + 0.02)),
-        ([60, 0.01, 0.01], [600, 0.01, 0.01], 10 * (1 + 49 / 10 + 0.02)),
-        ([60, 1, 1], [600, 30, 30], 10 * (3 + 47 / 10 + 2)),
-        ([60, 0.01, 0.01], [1e9, 0.01, 0.01], 10 * (1 + 49 * 60 / 1000 + 0.02)),
-    ],
-)
-def test_only_people_who_sound_alike_count_fully_against_a_guarded_ratio(
-    guarded, unguarded, needed
+def test_an_enrolment_file_is_named_whatever_the_search_and_the_shortlist(
+    store, voiceprints, strangers, monkeypatch
 ):
-    llr = np.log(guarded)
-    fusion = SimpleNamespace(
-        llr=lambda _: llr,
-        unbounded=lambda _: llr,
-        unguarded=lambda _: np.log(unguarded),
-        bounds=np.log([1e-3, 1e3]),
-    )
-    found = SimpleNamespace(trials=np.arange(3), evidence=None)
-    backend = SimpleNamespace(weigh=lambda *_: [found], fusion=lambda _: fusion)
-    answer = conclude(backend, dict.fromkeys("abc"), None, enrolled=50, top=1)
-    assert answer.threshold == pytest.approx(np.log(needed))
-    assert answer.speaker == ("a" if guarded[0] >= needed else None)
+    file = strangers / "s104-1.wav"
+    store.enroll("owner", file)
+    store.add("other", {"0": voiceprints[1]})
+    monkeypatch.setattr(store_module, "shortlist", lambda *_: [2])
+    assert store.identify(file, false_alarm_rate=1e-12).speaker == "owner"
+    store.enroll("twin", file)
+    assert store.identify(file).ambiguous
 
 
 def test_a_store_keeps_its_own_model(store, strangers, model):
@@ -138,7 +125,7 @@ def test_removal_erases_the_name_and_every_voiceprint(store, model, voiceprints)
     store.add("kept", {"0": voiceprints[0]})
     secrets = {b"Erased Person", b"erased person"}
     for number in (1, 2, 3):
-        store.add("Erased Person", {str(number): voiceprints[number]})
+        store.add("Erased Person", {str(number): voiceprints[number]}, force=True)
         with closing(sqlite3.connect(store.path)) as database:
             for table, column in (
                 ("pooled", "voiceprint"),
@@ -159,7 +146,7 @@ def test_removal_erases_the_name_and_every_voiceprint(store, model, voiceprints)
 def test_writers_at_once_lose_nothing_even_on_a_new_store(store, model, voiceprints):
     def add(number):
         other = earwitness.Store(store.path, model=model)
-        other.add(f"p{number % 2}", {str(number): voiceprints[number]})
+        other.add(f"p{number % 2}", {str(number): voiceprints[number]}, force=True)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(add, range(8)))
@@ -172,8 +159,8 @@ def test_a_kill_in_mid_write_loses_only_the_unconfirmed(store, model_file, stran
         store.enroll("confirmed", strangers / "s100-0.wav")
     script = (
         "import os, sys, earwitness\n"
-        "from earwitness.store import store\n"
-        "store.sketches = lambda *_: os.kill(os.getpid(), 9)\n"
+        "from earwitness.store import people\n"
+        "people.sketches = lambda *_: os.kill(os.getpid(), 9)\n"
         "earwitness.Store(sys.argv[1], model=sys.argv[2]).enroll('lost', sys.argv[3])"
     )
     arguments = [store.path, model_file, strangers / "s101-0.wav"]
@@ -208,7 +195,7 @@ def test_a_store_holds_what_a_dictionary_would(model, voiceprints, tmp_path_fact
     store, expected = earwitness.Store(tmp_path_factory.mktemp("s") / "s.db", model=model), {}
     for name, number in steps:
         if number >= 0:
-            store.add(name, {str(number): voiceprints[number]})
+            store.add(name, {str(number): voiceprints[number]}, force=True)
             expected.setdefault(name, set()).add(number)
         elif expected.pop(name, None):
             store.remove(name)

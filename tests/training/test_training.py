@@ -239,7 +239,8 @@ def test_a_model_works_with_its_own_network_or_none_and_refuses_others(
 
     store = earwitness.Store(tmp_path / "store", model=model, neural=moved)
     store.enroll("with", pair[0])
-    earwitness.Store(store.path).enroll("without", strangers / "s102-0.wav")
+    without = earwitness.Store(store.path, neural="none")
+    without.enroll("without", strangers / "s102-0.wav", force=True)
     assert "neural" in store.verify("with", pair[0]).systems
     assert "neural" not in store.verify("without", pair[0]).systems
     assert store.identify(pair[0]).candidates[0].speaker == "with"

@@ -1,6 +1,5 @@
 """Audio as the rest of the package wants it: one channel of float32 at one rate."""
 
-import hashlib
 import math
 import wave
 from collections.abc import Iterable, Iterator
@@ -47,14 +46,6 @@ def read_pieces(audio: Source | Signal, *, seconds: Seconds = 600) -> Iterator[F
             yield _take(parts, size)
             held -= size
     yield _take(parts, held)
-
-
-def fingerprint(audio: Source | Signal) -> str:
-    """A digest of the decoded samples, the same whatever the file is called or tagged with."""
-    digest = hashlib.sha256()
-    for piece in read_pieces(audio, seconds=60):
-        digest.update(piece.tobytes())
-    return digest.hexdigest()
 
 
 def write_wav(path: PathLike, samples: Floats, rate: int) -> None:

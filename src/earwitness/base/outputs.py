@@ -36,6 +36,9 @@ _SCORE_TABLE = rb"model(id)?\t[^\n]*\n(\Z|[^\n]*\t(%b)?\r?\n)" % _SCORE
 _SCORE_LINES = rb"((\S+ ){2}|(\S+ ){8})%b\r?\n" % _SCORE
 
 MODEL = Kind("an Earwitness model", rb"(?s)PK\x03\x04.{26}model\.json", (".ewm", ".zip"), True)
+SPEAKERS = Kind(
+    "an export of speakers", rb"(?s)PK\x03\x04.{26}speakers\.json", (".ews", ".zip"), True
+)
 REPORT = Kind("an HTML report", rb"(?i)<!doctype html>", (".html", ".htm", ""))
 SCORES = Kind("a score file", _SCORE_TABLE + b"|" + _SCORE_LINES, (".tsv", ".txt", ".csv"), True)
 LABELS = Kind(
@@ -49,7 +52,7 @@ PLOT = Kind("a plot", rb"\x89PNG", (".png",))
 _OTHER_FORMATS = re.compile(
     r"\.(wav|flac|mp[34]|m4a|aac|og[ag]|opus|sph|amr|gsm|aiff?|webm|wma"
     r"|pdf|docx?|xlsx?|ods|html?|xml|jsonl?|png|svg|jpe?g|txt|[ct]sv|scp|ark|rttm|textgrid"
-    r"|gz|bz2|xz|zip|tar|db|sqlite3?|onnx|ewm|pth?|pkl|safetensors|np[yz]|parquet|h5|mat)"
+    r"|gz|bz2|xz|zip|tar|db|sqlite3?|onnx|ew[ms]|pth?|pkl|safetensors|np[yz]|parquet|h5|mat)"
 )
 _START = 1 << 16  # bytes
 

@@ -1,24 +1,42 @@
 """Commands on the speaker store."""
 
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 import earwitness
+from earwitness.base.errors import EarwitnessError
 from earwitness.cli import options as o
-from earwitness.cli.display import print_json, print_table
+from earwitness.cli.display import print_json, print_networks, print_table
 from earwitness.cli.sources import sources
 from earwitness.wording import ratio_against, ratio_text
 
-app = Typer(help="List or remove enrolled people.", no_args_is_help=True)
+app = Typer(help="Look after the speaker store and its people.", no_args_is_help=True)
+
+_Name = Annotated[str, Argument(help="The person's name.")]
+_Names = Annotated[
+    list[str] | None, Argument(metavar="[NAME]...", help="Whom.", show_default="everybody")
+]
+_Force = Annotated[
+    bool, Option("--force", help="Add recordings even if they would weaken the person.")
+]
 
 
 def enroll(
-    name: Annotated[str, Argument(help="The person's name.")],
+    name: Annotated[str | None, Argument(help="The person's name.")] = None,
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Recordings; - is standard input.")
-    ],
+        list[str] | None, Argument(metavar="FILE...", help="Recordings; - is standard input.")
+    ] = None,
+    corpus: Annotated[
+        Path | None, Option(help="Instead, enrol every speaker of this folder or manifest.")
+    ] = None,
+    keep_audio: Annotated[
+        bool, Option("--keep-audio", help="Store the audio too, so that any model can take over.")
+    ] = False,
+    force: _Force = False,
     store: o.Store = None,
     model: o.Model = None,
     neural: o.Neural = None,
@@ -32,19 +50,36 @@ def enroll(
     rate: o.Rates = None,
     interleaved: o.Interleaved = None,
 ) -> None:
-    """Add recordings of a person to the speaker store."""
-    audio = sources(files, channel, times, turns, talker, recording, encoding, rate, interleaved)
-    person = earwitness.Store(store, model=model, neural=neural).enroll(name, *audio)
-    if json:
-        print_json(asdict(person))
+    """Add recordings of a person, or a whole corpus, to the speaker store."""
+    choices = channel, times, turns, talker, recording, encoding, rate, interleaved
+    people = earwitness.Store(store, model=model, neural=neural)
+    if corpus is not None and name is None and not any(choices):
+        intake = people.enroll_corpus(corpus, keep_audio=keep_audio, force=force)
+        result, enrolled = asdict(intake), intake.people
+    elif corpus is None and name is not None and files:
+        person = people.enroll(name, *sources(files, *choices), keep_audio=keep_audio, force=force)
+        result, enrolled = asdict(person), [person]
     else:
-        _print_people([person])
+        raise EarwitnessError(
+            "give a name and its recordings, or else --corpus with no choice of audio",
+            code="bad_usage",
+        )
+    if json:
+        print_json(result)
+    else:
+        _print_people(enrolled)
 
 
 def identify(
     file: Annotated[str, Argument(help="A recording, or - for standard input.")],
     store: o.Store = None,
     top: Annotated[int, Option(min=1, help="Candidates to show.")] = 5,
+    prior: Annotated[
+        float, Option(help="Probability that the speaker is enrolled, before listening.")
+    ] = 0.5,
+    false_alarm_rate: Annotated[
+        float, Option(help="Fraction of strangers who may be given a name.")
+    ] = 0.01,
     neural: o.Neural = None,
     json: o.Json = False,
     channel: o.Channels = None,
@@ -60,16 +95,20 @@ def identify(
     (audio,) = sources(
         [file], channel, times, turns, talker, recording, encoding, rate, interleaved
     )
-    found = earwitness.Store(store, neural=neural).identify(audio, top=top)
+    found = earwitness.Store(store, neural=neural).identify(
+        audio, top=top, prior=prior, false_alarm_rate=false_alarm_rate
+    )
     if json:
         print_json(asdict(found))
     else:
         needed = f"among {found.enrolled:,} people, a match needs {ratio_text(found.threshold)}"
+        if found.ambiguous:
+            needed = "two people both match; is one person enrolled under two names?"
         print(f"{'nobody' if found.speaker is None else found.speaker} ({needed})")
-        rows = [
-            (each.speaker, ratio_against(each.llr, found.threshold)) for each in found.candidates
-        ]
+        text = ratio_text if found.ambiguous else partial(ratio_against, threshold=found.threshold)
+        rows = [(each.speaker, text(each.llr)) for each in found.candidates]
         print_table([("candidate", "likelihood ratio"), *rows], indent="  ")
+        print_networks(found.networks)
     raise Exit(1 if found.speaker is None else 0)
 
 
@@ -84,17 +123,102 @@ def list_speakers(store: o.Store = None, json: o.Json = False) -> None:
 
 
 @app.command()
+def show(name: _Name, store: o.Store = None, json: o.Json = False) -> None:
+    """List a person's recordings."""
+    recordings = earwitness.Store(store).recordings(name)
+    if json:
+        print_json({"name": name, "recordings": [asdict(each) for each in recordings]})
+        return
+    rows = [
+        (
+            each.id,
+            each.added or "unknown",
+            "damaged" if each.seconds is None else f"{each.seconds:.1f}",
+            each.band or "",
+            "kept" if each.audio else "not kept",
+        )
+        for each in recordings
+    ]
+    print_table([("recording", "enrolled", "seconds of speech", "band", "audio"), *rows])
+
+
+@app.command()
 def remove(
-    name: Annotated[str, Argument(help="The person's name.")],
+    name: _Name,
+    recording: Annotated[
+        str | None, Option(metavar="ID", help="Erase only this one, as `show` lists it.")
+    ] = None,
     store: o.Store = None,
     json: o.Json = False,
 ) -> None:
-    """Erase a person from the store."""
-    earwitness.Store(store).remove(name)
+    """Erase a person from the store, or one of their recordings."""
+    result: dict[str, object] = {"removed": name}
+    if recording is None:
+        earwitness.Store(store).remove(name)
+    elif left := earwitness.Store(store).remove_recording(name, recording):
+        result = {"removed_recording": recording, "recordings_left": left.recordings}
+    _print_result(result, json)
+
+
+@app.command()
+def export(
+    output: o.Output, names: _Names = None, store: o.Store = None, json: o.Json = False
+) -> None:
+    """Write people to a file, with any audio that was kept."""
+    exported = earwitness.Store(store).export(output, *names or ())
+    _print_result({"exported": exported if json else len(exported)}, json)
+
+
+@app.command("import")
+def import_speakers(
+    file: Annotated[Path, Argument(help="A file that `export` wrote.")],
+    names: _Names = None,
+    store: o.Store = None,
+    model: Annotated[
+        Path | None, Option(help="Model file, for a new store.", show_default="the file's own")
+    ] = None,
+    neural: o.Neural = None,
+    force: _Force = False,
+    json: o.Json = False,
+) -> None:
+    """Add people from an export."""
+    people = earwitness.Store(store, model=model, neural=neural)
+    imported = people.import_(file, *names or (), force=force)
     if json:
-        print_json({"removed": name})
+        print_json([asdict(person) for person in imported])
     else:
-        print_table([("removed", name)])
+        _print_people(imported)
+
+
+@app.command()
+def upgrade(
+    store: o.Store = None,
+    model: o.Model = None,
+    neural: o.Neural = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what it would take.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Erase recordings that the model cannot use, but no person.")
+    ] = False,
+    json: o.Json = False,
+) -> None:
+    """Move everybody to another model, or change nothing and say who must be enrolled again."""
+    found = earwitness.Store(store, neural=neural).upgrade(model, force=force, dry_run=dry_run)
+    if json:
+        print_json({"upgraded": not dry_run, **asdict(found)})
+        return
+    source = "kept audio" if found.from_audio else "their voiceprints"
+    done = "To upgrade" if dry_run else "Upgraded"
+    print(f"{done}: {found.people:,} {'person' if found.people == 1 else 'people'}, from {source}")
+    lacking = "recordings lack audio" if dry_run else "recordings without audio were erased"
+    rows = [(name, "must be enrolled again") for name in found.enrol_again]
+    print_table(rows + [(name, f"some {lacking}") for name in found.partly_kept], indent="  ")
+
+
+def _print_result(result: dict[str, object], json: bool) -> None:
+    if json:
+        print_json(result)
+    else:
+        print_table((key.replace("_", " "), str(value)) for key, value in result.items())
 
 
 def _print_people(people: list["earwitness.Person"]) -> None:

@@ -2,19 +2,23 @@
 
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from earwitness.base.types import Floats
-from earwitness.model.backend import Backend
+from earwitness.engine import Engine
+from earwitness.fusion.fusion import Fusion
 from earwitness.model.voiceprint import Probe, Speaker
+from earwitness.stats.detection import Costs
+from earwitness.store.naming import Impostors, Search, rule
+from earwitness.store.voiceprints import damaged
 
 SHORTLIST = 200
 """People who are compared in full. In a larger store, sketches choose them."""
 
-_ODDS = 10.0  # to one, that the answer is right
+_CERTAIN = 100.0  # the log-likelihood ratio of the very samples that were enrolled
 
 
 @dataclass(frozen=True)
@@ -28,20 +32,19 @@ class Identification:
     """Attributes:
     speaker: Who speaks, or None for nobody.
     candidates: The best matches, best first.
-    threshold: The `llr` that the best match needed.
+    threshold: The `llr` that the best match needed, which it reaches exactly when it is named.
+    rivals: How many of the model's development impostors the store was worth in this search.
+    ambiguous: Whether nobody is named because two people both match convincingly.
+    networks: Those from outside the model that had a part in the best match's ratio.
     """
 
     speaker: str | None
     candidates: list[Candidate]
     enrolled: int
     threshold: float
-
-
-def sketches(backend: Backend, side: Speaker | Probe) -> dict[str, Floats]:
-    """Each system's sketch of a speaker or probe, in the band that every voiceprint has."""
-    scorers, parts = backend.branches["telephone"].scorers, side.parts["telephone"]
-    made = {name: scorers[name].sketch(parts[name]) for name in scorers if name in parts}
-    return {name: sketch.astype("<f2") for name, sketch in made.items() if sketch is not None}
+    rivals: float
+    ambiguous: bool
+    networks: list[str]
 
 
 def shortlist(
@@ -55,9 +58,13 @@ def shortlist(
         query = database.execute("SELECT speaker, sketch FROM sketches WHERE system = ?", [system])
         owners, products = [], []
         while rows := query.fetchmany(1000):
+            if any(not isinstance(row[1], bytes) or len(row[1]) != sketch.nbytes for row in rows):
+                raise damaged()
             matrix = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), -1)
             owners += [row[0] for row in rows]
             products += list(matrix.astype(np.float32) @ sketch.astype(np.float32))
+        if not np.isfinite(products).all():
+            raise damaged()
         if owners:
             standard = (products - np.mean(products)) / (np.std(products) + 1e-9)
             totals[np.searchsorted(people, owners)] += standard
@@ -65,29 +72,39 @@ def shortlist(
 
 
 def conclude(
-    backend: Backend, speakers: dict[str, Speaker], probe: Probe, *, enrolled: int, top: int
+    engine: Engine,
+    speakers: dict[str, Speaker],
+    probe: Probe,
+    *,
+    owners: Collection[str],
+    enrolled: int,
+    search: Search,
+    top: int,
 ) -> Identification:
-    """Name the best match only if it is ten times as probable as all other answers together.
-
-    Beforehand, a stranger and an enrolled person are taken as equally likely, and so are the N
-    enrolled. The best ratio must then reach 10 · (N + the sum of the others' ratios).
-
-    A stranger is as likely to share the setting of one enrolled person as of another. Only those
-    who sound at all like the probe can share its setting, so against the rest of the N it is the
-    ratio before the guard that counts.
-    """
-    names, rows = list(speakers), np.arange(len(speakers))
-    llr, rank, unguarded = np.empty((3, len(rows)))
+    """Rank these people, and rule on the best. `owners` were enrolled with the probe's audio."""
+    backend, names, rows = engine.backend, list(speakers), np.arange(len(speakers))
+    llr, unbounded = np.empty((2, len(rows)))
+    fusions: dict[int, Fusion] = {}
     for found in backend.weigh(list(speakers.values()), [probe], rows, 0 * rows):
         fusion, own = backend.fusion(found), found.trials
-        llr[own], rank[own] = fusion.llr(found.evidence), fusion.unbounded(found.evidence)
-        unguarded[own] = np.clip(fusion.unguarded(found.evidence), *fusion.bounds)
-    order = np.lexsort((-rank, -llr))
+        llr[own], unbounded[own] = fusion.llr(found.evidence), fusion.unbounded(found.evidence)
+        fusions |= dict.fromkeys(own.tolist(), fusion)
+    for row in np.flatnonzero(~np.isfinite(unbounded)):
+        raise damaged(names[row])
+    unbounded[np.array([name in owners for name in names]) & (llr >= Costs().threshold)] += _CERTAIN
+    order = np.argsort(-unbounded, kind="stable")
+    fusion, best = fusions[order[0]], float(llr[order[0]])
+    impostors = Impostors(fusion.validation.nontargets, fusion.validation.pairs)
+    ruling = rule(llr[order], unbounded[order], impostors, enrolled=enrolled, search=search)
+    # The rule sees past the bounds, but the threshold is read beside the bounded ratio.
+    if ruling.named:
+        threshold = min(ruling.threshold, best)
+    else:
+        above = math.nextafter(best, math.inf)
+        threshold = above if ruling.ambiguous else max(min(ruling.threshold, _CERTAIN), above)
     candidates = [Candidate(names[index], float(llr[index])) for index in order[:top]]
-    alike, best = int(np.sum(unguarded > 0)), order[0]
-    strangers = alike + (enrolled - alike) * math.exp(llr[best] - unguarded[best])
-    threshold = math.log(_ODDS * (strangers + np.exp(llr[order[1:]]).sum()))
-    convincing = candidates[0].llr >= threshold
+    speaker = candidates[0].speaker if ruling.named else None
+    used = [name for system, name in engine.network_names.items() if system in fusion.systems]
     return Identification(
-        candidates[0].speaker if convincing else None, candidates, enrolled, threshold
+        speaker, candidates, enrolled, threshold, ruling.rivals, ruling.ambiguous, used
     )
