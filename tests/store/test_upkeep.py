@@ -121,6 +121,24 @@ def test_a_little_of_one_band_takes_nothing_from_the_other(store, caplog):
     assert "telephone band" in caplog.text
 
 
+def test_score_pools_mixed_bands_as_the_store_does(tmp_path):
+    files = {name: tmp_path / f"{name}.wav" for name in ("wide", "call", "wide-test", "call-test")}
+    for take, (name, file) in enumerate(files.items()):
+        samples, rate = voice(ANN, take, 2 if name == "call" else 4)
+        soundfile.write(file, *((telephone(samples), 8000) if "call" in name else (samples, rate)))
+    people = {"mixed": ["wide", "call"], "plain": ["wide"], "caller": ["call"]}
+    store = Store(tmp_path / "s.db", model=(engine := Engine(MODEL, neural=NETWORK, jobs=1)))
+    for name, own in people.items():
+        store.enroll(name, *map(files.get, own), force=True)
+    pairs = [(name, test) for name in people for test in ("wide-test", "call-test")]
+    found = earwitness.score(
+        earwitness.Trials.of(pairs), tmp_path, enrollments=people, model=engine
+    )
+    expected = [store.verify(name, files[test]).systems["gmm"] for name, test in pairs]
+    assert found.columns["gmm"] == pytest.approx(expected, abs=1e-4)
+    assert expected[0] == expected[2] != expected[4]
+
+
 def test_a_store_remembers_its_network_and_says_when_it_is_missing(store, tmp_path):
     assert "neural" in store.verify("ann", voice(ANN, 9)).systems
     for name in ("ann", "new"):

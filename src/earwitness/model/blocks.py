@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from earwitness.base.stored import deserialise, remembered
 from earwitness.base.types import Ints
 from earwitness.fusion.evidence import CONDITIONS, Evidence
 from earwitness.model.backend import Backend, Weighed
+from earwitness.model.pooled import pool
 from earwitness.model.voiceprint import Summary
 from earwitness.parallel.workspace import Workspace
 
@@ -36,17 +38,21 @@ def weigh_in_blocks(
     """
     folder, (rows, columns) = space.scratch / secrets.token_hex(8), trials
 
-    def pool(task: tuple[int, Sequence[T]]) -> None:
-        remembered(folder / str(task[0]), lambda: backend.enrol([load(each) for each in task[1]]))
+    def enrol(task: tuple[int, Sequence[T]]) -> None:
+        remembered(folder / str(task[0]), lambda: pool(backend, [load(each) for each in task[1]]))
 
     def weigh(task: tuple[Ints, list[T], Ints]) -> list[Weighed]:
         needed, own_rows = np.unique(task[0], return_inverse=True)
         probes, results = [backend.probe(load(test)) for test in task[1]], []
+        wide = np.array([probe.band == "full" for probe in probes])[task[2]]
         for start in range(0, len(needed), _SPEAKERS_AT_ONCE):
             paths = [folder / str(row) for row in needed[start : start + _SPEAKERS_AT_ONCE]]
-            speakers = [deserialise(path.read_bytes()) for path in paths]
-            own = np.flatnonzero((own_rows >= start) & (own_rows < start + len(speakers)))
-            found = backend.weigh(speakers, probes, own_rows[own] - start, task[2][own])
+            people = [deserialise(path.read_bytes()) for path in paths]
+            own = np.flatnonzero((own_rows >= start) & (own_rows < start + len(people)))
+            # As in `facing`, a wideband probe meets a person's last form, and any other the first.
+            firsts, person = np.cumsum([0, *map(len, people)]), own_rows[own] - start
+            forms = np.where(wide[own], firsts[person + 1] - 1, firsts[person])
+            found = backend.weigh(list(chain(*people)), probes, forms, task[2][own])
             results += [replace(each, trials=own[each.trials]) for each in found]
         return results
 
@@ -54,7 +60,7 @@ def weigh_in_blocks(
         tested, own_columns = np.unique(columns[block], return_inverse=True)
         return rows[block], [test for i in tested if (test := tests[i]) is not None], own_columns
 
-    list(space.workers.map(pool, (each for each in enumerate(enrolments) if each[1])))
+    list(space.workers.map(enrol, (each for each in enumerate(enrolments) if each[1])))
     enrolled, heard = np.array([bool(e) for e in enrolments]), np.array([bool(t) for t in tests])
     blocks = _blocks(rows, columns, np.flatnonzero(enrolled[rows] & heard[columns]))
     results = track(space.workers.map(weigh, map(task, blocks)), label, len(blocks))

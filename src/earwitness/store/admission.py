@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 
 from earwitness.base.errors import StoreError
 from earwitness.model.backend import Backend
+from earwitness.model.pooled import facing, pool
 from earwitness.model.voiceprint import Summary
 from earwitness.store.entries import Entry
 from earwitness.store.people import People, Person
-from earwitness.store.voiceprints import damaged, facing, pool
+from earwitness.store.voiceprints import damaged
 from earwitness.verdict import judge
 from earwitness.wording import ratio_text
 

@@ -10,9 +10,10 @@ from earwitness.base.errors import StoreError
 from earwitness.base.types import Seconds
 from earwitness.features.bands import Band
 from earwitness.model.backend import Backend
+from earwitness.model.pooled import Pooled, pool, seconds
 from earwitness.model.voiceprint import Speaker, Summary
 from earwitness.store.entries import Entry
-from earwitness.store.voiceprints import Pooled, damaged, pool, seal, seconds, sketches, unseal
+from earwitness.store.voiceprints import damaged, seal, sketches, unseal
 
 _LONGEST_NAME, _ID = 200, 12
 

@@ -20,6 +20,7 @@ from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.engine import AnyModel, Engine, Networks, resolve
 from earwitness.model.model import Model
+from earwitness.model.pooled import facing
 from earwitness.model.voiceprint import Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import start_workers
@@ -32,7 +33,7 @@ from earwitness.store.people import Enrolment, People, Person, check_spelling, c
 from earwitness.store.search import SHORTLIST, Identification, conclude, shortlist
 from earwitness.store.transfer import open_export, write_export
 from earwitness.store.upgrade import Upgrade, carry_out, listed, plan
-from earwitness.store.voiceprints import damaged, facing, sketches
+from earwitness.store.voiceprints import damaged, sketches
 from earwitness.verdict import Verdict
 
 _log = logging.getLogger(__name__)

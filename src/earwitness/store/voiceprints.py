@@ -1,9 +1,8 @@
-"""Voiceprints as a store keeps them: under a checksum, pooled by band, and sketched."""
+"""Voiceprints as a store keeps them: under a checksum, and sketched."""
 
 import zlib
-from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -11,20 +10,15 @@ from safetensors import SafetensorError
 
 from earwitness.base.errors import StoreError
 from earwitness.base.stored import deserialise, serialise
-from earwitness.base.types import Floats, Seconds
+from earwitness.base.types import Floats
 from earwitness.model.backend import Backend
 from earwitness.model.migration import migrate
+from earwitness.model.pooled import Pooled
 from earwitness.model.voiceprint import Probe, Speaker, Summary, Voiceprint
 
 V = TypeVar("V", bound=Voiceprint)
 
-Pooled: TypeAlias = tuple[Speaker, ...]
-"""A person from all of their recordings, then from the wideband ones if those are only some."""
-
 _SEAL = b"EWV2"
-# Wideband speech stands alone if there is this much of it, or it is this share of the whole.
-_AMPLE: Seconds = 8.0
-_AMPLE_SHARE = 0.25
 
 
 def damaged(name: str | None = None) -> StoreError:
@@ -61,25 +55,6 @@ def unseal(data: bytes, kind: type[V], name: str) -> tuple[V, ...]:
 def _holds_nan(data: bytes) -> bool:
     arrays = safetensors.numpy.load(data)
     return b"NaN" in arrays["json"].tobytes() or any(np.isnan(a).any() for a in arrays.values())
-
-
-def pool(backend: Backend, summaries: Sequence[Summary]) -> Pooled:
-    """Pool a person so that a little of one band takes nothing from a lot of the other."""
-    everything = backend.enrol(summaries)
-    wide = [each for each in summaries if each.band == "full"]
-    enough = min(_AMPLE, _AMPLE_SHARE * seconds(everything))
-    if len(wide) < len(summaries) and sum(map(seconds, wide)) >= enough:
-        return everything, backend.enrol(wide)
-    return (everything,)
-
-
-def facing(pooled: Pooled, probe: Probe) -> Speaker:
-    """The form of a person that this probe is compared with."""
-    return pooled[-1 if probe.band == "full" else 0]
-
-
-def seconds(voiceprint: Voiceprint) -> Seconds:
-    return voiceprint.quality["telephone"].seconds
 
 
 def sketches(backend: Backend, side: Speaker | Probe) -> dict[str, Floats]:
