@@ -84,9 +84,7 @@ def kaldi_seconds(calls: Sequence[Floats]) -> float:
 
 def compare(calls: Sequence[Floats]) -> Comparison:
     """Run every tracker that is installed."""
-    ours, our_seconds = _timed(
-        lambda samples: track_pitch(samples, rate=RATE, settings=Pitch()), calls
-    )
+    ours, our_seconds = _timed(lambda samples: track_pitch(samples, rate=RATE), calls)
     praat, praat_seconds = _timed(praat_pitch, calls)
     seconds = {"Earwitness": our_seconds, "Praat": praat_seconds}
     if shutil.which(KALDI):

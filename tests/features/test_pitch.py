@@ -1,12 +1,8 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from voices import analyse
 
-from earwitness.features import pitch
-
-track_pitch = partial(pitch.track_pitch, settings=pitch.Pitch())
+from earwitness.features.pitch import track_pitch
 
 
 def harmonics(hertz, rate, first=1, gain=lambda k: 1 / k):

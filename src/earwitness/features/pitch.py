@@ -49,13 +49,14 @@ class Pitch(Step[Floats], tag="amdf-pitch"):
         return track_pitch(analysis.samples, rate=analysis.rate, settings=self)
 
 
-def track_pitch(samples: Floats, *, rate: int, settings: Pitch) -> Floats:
+def track_pitch(samples: Floats, *, rate: int, settings: Pitch | None = None) -> Floats:
     """Fundamental frequency in Hz, 0 when unvoiced: (frames,), frame t centred on (t + ½) / 100 s.
 
     `rate` must be a multiple of 8000. The signal's level does not matter.
     """
     if rate % _RATE:
         raise ValueError(f"pitch needs a multiple of {_RATE} samples a second, not {rate}")
+    settings = settings or Pitch()
     count = len(samples) // (rate // FRAME_RATE)
     signal, levels = _conditioned(samples, rate, count, settings.cutoff)
     octaves = np.zeros((count, _CANDIDATES), np.float32)
