@@ -34,6 +34,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.mode, self.asked, self.released = "reachable", [], threading.Event()
+        self.tokens = []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
 
@@ -42,6 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
         hub = self.server
         if self.path != "/storage":
             hub.asked.append(self.path)
+            hub.tokens.append(self.headers["Authorization"])
             if hub.mode in ("silent", "waiting"):
                 hub.released.wait()
             if hub.mode not in ("silent", "hanging up"):

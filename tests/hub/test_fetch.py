@@ -50,6 +50,14 @@ def test_the_pinned_file_is_downloaded_once_to_where_the_hubs_client_finds_it(hu
     assert not huggingface_hub.scan_cache_dir(hub_cache()).warnings
 
 
+def test_only_a_download_that_was_asked_for_says_who_the_user_is(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+    by_default()
+    earwitness.download_networks("segmentation")
+    assert hub.tokens == [None, "Bearer made-up"]
+
+
 @pytest.mark.parametrize(
     ("mode", "cause"),
     [

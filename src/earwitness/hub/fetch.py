@@ -84,7 +84,9 @@ def _respect(failed: Path, network: Published) -> None:
 def _save(network: Published, asked: bool) -> None:
     """The file appears under its name only when it is whole and has the pinned hash."""
     patience, least_rate = (_PATIENCE, 0) if asked else (_SHORT_PATIENCE, _LEAST_RATE)
-    chunks = receive(address(network), patience=patience, least_rate=least_rate)
+    chunks = receive(
+        address(network), patience=patience, least_rate=least_rate, anonymous=not asked
+    )
     found, size = hashlib.sha256(), 0
     with atomic_write(destination(network)) as file:
         for chunk in track_bytes(chunks, network.name, network.size):

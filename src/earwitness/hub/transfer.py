@@ -18,8 +18,11 @@ class TransferError(Exception):
     """Why a file did not arrive, in words that can follow "since"."""
 
 
-def receive(url: str, *, patience: Seconds, least_rate: float = 0) -> Iterator[bytes]:
-    """A file's bytes as they come, unless they stop, or fall behind a rate, for `patience`."""
+def receive(url: str, *, patience: Seconds, least_rate: float, anonymous: bool) -> Iterator[bytes]:
+    """A file's bytes as they come, unless they stop, or fall behind a rate, for `patience`.
+
+    Unless it is `anonymous`, the request carries any token that the user is logged in with.
+    """
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub.utils import build_hf_headers, get_session  # type: ignore[attr-defined]
 
@@ -28,7 +31,7 @@ def receive(url: str, *, patience: Seconds, least_rate: float = 0) -> Iterator[b
 
     def read() -> None:
         try:
-            session, headers = get_session(), build_hf_headers()
+            session, headers = get_session(), build_hf_headers(token=False if anonymous else None)
             ready.set()
             with session.stream(
                 "GET", url, headers=headers, timeout=2 * patience, follow_redirects=True
