@@ -283,6 +283,15 @@ def test_export_and_import_move_one_person_or_all(store, run, tmp_path):
         copy.import_(file, "eve")
 
 
+def test_an_import_does_not_make_a_store_need_a_network(store, tmp_path):
+    store.export(file := tmp_path / "people.ews", "bob")
+    plain = Store(tmp_path / "plain.db", model=MODEL)
+    plain.enroll("ann", voice(ANN, 0))
+    plain.import_(file)
+    assert plain.enroll("cat", voice(ANN, 1)).recordings == 1
+    assert "neural" in Store(plain.path, neural=NETWORK).verify("bob", voice(BOB, 1)).systems
+
+
 def test_import_is_checked_like_enrolment_and_is_all_or_nothing(store, tmp_path):
     store.export(file := tmp_path / "people.ews")
     other = Store(tmp_path / "other.db", model=MODEL, neural=NETWORK)

@@ -83,8 +83,14 @@ class People:
         self.database.executemany("REPLACE INTO networks VALUES (?, ?)", networks.items())
 
     def systems(self) -> set[str]:
-        """Systems in use. Format 1 lists no networks, but they show in its sketches."""
+        """The systems of the store's networks and sketches."""
         query = "SELECT system FROM networks UNION SELECT system FROM sketches"
+        return {system for (system,) in self.database.execute(query)}
+
+    def first_systems(self) -> set[str]:
+        """Those of the people whom format 1 enrolled, which recorded no networks and no dates."""
+        query = """SELECT DISTINCT system FROM sketches WHERE speaker IN (SELECT speaker
+            FROM recordings LEFT JOIN dates USING (speaker, digest) WHERE added IS NULL)"""
         return {system for (system,) in self.database.execute(query)}
 
     def owners(self, digest: str) -> list[int]:

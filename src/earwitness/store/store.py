@@ -354,7 +354,7 @@ class Store:
                 key, model = self._model(people)
                 networks: dict[str, str | None] = dict(people.networks())
                 if not networks and model.extractor.networks:
-                    networks = dict.fromkeys(model.extractor.networks.keys() & people.systems())
+                    networks = dict.fromkeys(people.first_systems() & set(model.extractor.networks))
                 return _Setup(key, model, networks)
         except EmptyStoreError:
             if not create:
