@@ -49,7 +49,7 @@ def verify(
     if speaker is None and store is not None:
         raise EarwitnessError("--store needs --speaker NAME")
     if speaker is not None and report is not None:
-        raise EarwitnessError("--report compares two recordings, and a store keeps no audio")
+        raise EarwitnessError("--report compares two recordings, so cannot go with --speaker")
     audio = sources(files, channel, times, turns, talker, recording, encoding, rate, interleaved)
     costs = Costs(prior, miss_cost, false_accept_cost)
     if speaker is None:
