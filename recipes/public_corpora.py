@@ -1,8 +1,13 @@
-"""The public corpora behind the bundled model, read as their publishers lay them out."""
+"""The public corpora behind the bundled model, read as their publishers lay them out.
+
+Some speakers, and three whole corpora, are held out from every trained part of the model, so
+that its calibration can be fitted on people whom it never heard.
+"""
 
 import csv
+import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from earwitness import Corpus, Recording, Source, read_corpus
@@ -15,10 +20,10 @@ _SEXES: dict[str, Sex] = {"f": "f", "m": "m"}
 
 
 def librispeech(root: Path, subsets: Iterable[str] = LIBRISPEECH_TRAINING) -> Corpus:
-    """Whichever of the subsets are there, with at most 14 utterances of a chapter."""
+    """Whichever of the subsets are there."""
     folders = [root / subset for subset in subsets if (root / subset).is_dir()]
     recordings = (each for folder in folders for each in read_corpus(folder).recordings)
-    return Corpus("LibriSpeech", _at_most(recordings, 14))
+    return Corpus("LibriSpeech", tuple(recordings))
 
 
 def speechocean(root: Path) -> Corpus:
@@ -34,7 +39,7 @@ def speechocean(root: Path) -> Corpus:
             for id, speaker in owners.items()
             if int(ages[speaker]) >= 18
         ]
-    return Corpus("speechocean762", _at_most(recordings, 15))
+    return Corpus("speechocean762", tuple(recordings))
 
 
 def crema(root: Path) -> Corpus:
@@ -45,7 +50,7 @@ def crema(root: Path) -> Corpus:
     for path in sorted(root.glob("*/*.wav"), key=lambda path: path.name):
         actor, _, emotion, _ = path.stem.split("_")
         recordings.append(Recording(path.stem, Source(path), actor, sexes[actor], emotion))
-    return Corpus("CREMA-D", _at_most(recordings, 7))
+    return Corpus("CREMA-D", tuple(recordings))
 
 
 def an4(root: Path) -> Corpus:
@@ -57,12 +62,76 @@ def an4(root: Path) -> Corpus:
     return Corpus("AN4", tuple(recordings))
 
 
-def _at_most(recordings: Iterable[Recording], count: int) -> tuple[Recording, ...]:
-    """The first few of each session. More speakers help far more than more of one."""
+def speech_commands(root: Path) -> Corpus:
+    """Speech Commands: one-second words, from the people who said at least four."""
+    files = sorted(root.glob("*/*_nohash_*.wav"))
+    said = Counter(path.name[:8] for path in files)
+    recordings = [
+        Recording(f"{path.parent.name}/{path.stem}", Source(path), path.name[:8], None, "sitting")
+        for path in files
+        if said[path.name[:8]] >= 4
+    ]
+    return Corpus("Speech Commands", tuple(recordings))
+
+
+def arabic_commands(root: Path) -> Corpus:
+    """Arabic Speech Commands: forty words, which each speaker said in ten rounds."""
+    recordings = [
+        Recording(f"{path.parent.name}/{path.stem}", Source(path), path.name[:8], None, "sitting")
+        for path in sorted(root.glob("dataset/*/*.wav"), key=lambda path: (path.name, path))
+    ]
+    return Corpus("Arabic Speech Commands", tuple(recordings))
+
+
+def asvspoof(root: Path) -> Corpus:
+    """The genuine speech of ASVspoof 2019 PA. Each simulated room counts as a session."""
+    recordings = []
+    for part, kind in (("train", "trn"), ("dev", "trl")):
+        listing = root / f"PA/ASVspoof2019_PA_cm_protocols/ASVspoof2019.PA.cm.{part}.{kind}.txt"
+        for speaker, name, room, _, label in map(str.split, listing.read_text().splitlines()):
+            path = root / f"PA/ASVspoof2019_PA_{part}/flac/{name}.flac"
+            if label == "bonafide" and path.exists():
+                recordings.append(Recording(name, Source(path), speaker, None, room))
+    return Corpus("ASVspoof 2019", tuple(recordings))
+
+
+_FOLDERS: dict[str, tuple[Callable[[Path], Corpus], float]] = {
+    "LibriSpeech": (librispeech, 0.1),
+    "speechocean762": (speechocean, 0.25),
+    "CREMA-D": (crema, 0.3),
+    "speech_commands": (speech_commands, 0.15),
+    "an4": (an4, 1.0),
+    "arabic-speech-commands": (arabic_commands, 1.0),
+    "ASVspoof2019": (asvspoof, 1.0),
+}
+"""Each corpus's folder, its reader, and the share of its speakers that is held out."""
+
+_DEV_SHARE = 0.36  # of LibriSpeech's dev sets, where most readers have several chapters
+
+
+def corpora(data: Path, *, held_out: bool) -> list[Corpus]:
+    """The part of each corpus in `data` that training may hear, or the part that it may not."""
+    parts = []
+    for folder, (read, share) in _FOLDERS.items():
+        corpus = read(data / folder)
+        kept = tuple(each for each in corpus.recordings if _is_held_out(each, share) == held_out)
+        parts += [Corpus(corpus.name, kept)] if kept else []
+    return parts
+
+
+def at_most(corpus: Corpus, count: int) -> Corpus:
+    """The first few recordings of each session."""
     seen: Counter[tuple[str | None, str | None]] = Counter()
     kept = []
-    for recording in recordings:
+    for recording in corpus.recordings:
         seen[recording.speaker, recording.session] += 1
         if seen[recording.speaker, recording.session] <= count:
             kept.append(recording)
-    return tuple(kept)
+    return Corpus(corpus.name, tuple(kept))
+
+
+def _is_held_out(recording: Recording, share: float) -> bool:
+    """A lot drawn from the speaker's name, so that it does not depend on who else is there."""
+    if {"dev-clean", "dev-other"} & set(Path(recording.source.path).parts):
+        share = _DEV_SHARE
+    return hashlib.sha256(str(recording.speaker).encode()).digest()[0] < 256 * share
