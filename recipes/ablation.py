@@ -16,32 +16,32 @@ import numpy as np
 import earwitness
 from earwitness import Augmentation, Scores, Settings
 from earwitness.base.types import Floats
-from earwitness.evaluation.bootstrap import compare
 from earwitness.evaluation.metrics import measure
 from earwitness.experiments.yardstick import Yardstick
 from earwitness.features.cepstra import PAPER_LFCC
-from earwitness.fusion.fusion import cross_validate, train_fusion
+from earwitness.fusion.fusion import cross_validate, fit_fusion, train_fusion
 from earwitness.parallel.workspace import Workspace, open_workspace
-from earwitness.systems.catalogue import default_systems
+from earwitness.systems.catalogue import DEFAULT_SYSTEMS, default_systems
 from earwitness.systems.default.aligned import Alignment
 from earwitness.systems.default.supervector import SupervectorSettings
 from earwitness.systems.streams import Background, SpeechFrames, Stream
 from earwitness.training.train import read_corpora, train_in
+from earwitness.voices.front_end import PAPER_FRONT_END
 
-ACOUSTIC = ("gmm", "ivector", "gmm.fine")
 DEFAULT_ROWS = {
-    "+ augmentation: `gmm`": ACOUSTIC[:1],
-    "+ `ivector`": ACOUSTIC[:2],
-    "+ `gmm.fine`": ACOUSTIC,
-    "+ `prosody`: **default**": (*ACOUSTIC, "prosody"),
-    "+ `neural`: **default with the network**": (*ACOUSTIC, "prosody", "neural"),
+    "+ augmentation and the trained speech detector: `gmm`": ("gmm",),
+    "+ `prosody`": ("gmm", "prosody"),
+    "+ `embedder`: **default**": DEFAULT_SYSTEMS,
+    "+ `neural`: **default with CAM++**": (*DEFAULT_SYSTEMS, "neural"),
+    "The default without `prosody`": ("embedder", "gmm"),
+    "The default with `ivector`": (*DEFAULT_SYSTEMS, "ivector"),
+    "`embedder` alone": ("embedder",),
     "`neural` alone": ("neural",),
-    "`prosody` alone": ("prosody",),
 }
 
 
 def early_steps() -> dict[str, SupervectorSettings]:
-    """The forms that the `gmm` system takes on the way, all without augmentation."""
+    """The forms that the `gmm` system takes on the way, without augmentation or any network."""
     best = default_systems("telephone")["gmm"]
     assert isinstance(best, SupervectorSettings)
     guide, detail = best.alignment.guide, best.alignment.stream
@@ -88,7 +88,7 @@ def run(
             low, high = 100 * np.array(found.intervals["eer"])
             eer = f"{100 * found.eer:.2f} ({low:.1f}–{high:.1f})"
             cells.append(f"{eer}; {found.cllr:.3f} / {found.min_cllr:.3f}")
-        folded = cross_validate(held_out, lambda part, s=systems: train_fusion(part, s, "logistic"))
+        folded = cross_validate(held_out, lambda part, s=systems: fit_fusion(part, s, "logistic"))
         cells.append(f"{100 * measure(folded, held_out.is_target).eer:.1f}")
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
     return scores
@@ -100,21 +100,24 @@ def main() -> None:
     parser.add_argument("eval", type=Path)
     parser.add_argument("--neural", default="none")
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--defaults-only", action="store_true", help="skip the early rows")
     given = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     yardstick, steps = Yardstick.read(given.eval), early_steps()
-    plain = Settings(systems=tuple(steps), custom=dict(steps), augmentation=Augmentation())
+    plain = Settings(
+        systems=tuple(steps),
+        custom=dict(steps),
+        augmentation=Augmentation(),
+        front_end=PAPER_FRONT_END,
+    )
     print("EER in % (95% interval); Cllr / minimum Cllr\n")
     print(f"| | {' | '.join(yardstick.lists)} | held out |")
     print("| --- |" + " ---: |" * (len(yardstick.lists) + 1))
     with open_workspace(cache=given.cache) as space:
-        run(space, given.train, yardstick, plain, {name: (name,) for name in steps})
-        scores = run(space, given.train, yardstick, Settings(), DEFAULT_ROWS, given.neural)
-    before, after = (scores[label] for label in list(DEFAULT_ROWS)[2:4])
-    for name, trials, own in yardstick.parts():
-        found = compare(before[own], after[own], trials, corpus=yardstick.corpus)
-        interval = " to ".join(f"{end:+.0%}" for end in found.interval or ())
-        print(f"\nOn {name}, prosody changes the EER by {found.change:+.0%} ({interval}).")
+        if not given.defaults_only:
+            run(space, given.train, yardstick, plain, {name: (name,) for name in steps})
+        every = Settings(systems=(*DEFAULT_SYSTEMS, "ivector"))
+        run(space, given.train, yardstick, every, DEFAULT_ROWS, given.neural)
 
 
 if __name__ == "__main__":

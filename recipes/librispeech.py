@@ -16,15 +16,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from calls import HEADINGS, row
 
 import earwitness
-from earwitness import Corpus, Costs, Recording, Scores, Source, Trials
+from earwitness import Corpus, Scores, Source, Trials
 from earwitness.audio.reader import RATE, read, write_wav
 from earwitness.base.types import Floats
-from earwitness.evaluation.metrics import measure
 from earwitness.features.network import open_network
 from earwitness.parallel.workers import start_workers
 from earwitness.systems.scorers.cosine import unit
+
+Columns = dict[str, Floats]
 
 _ENROLLED = 10
 
@@ -54,13 +56,13 @@ def make_task(root: Path) -> Task:
     )
 
 
-def ours(task: Task, model: Path | None, network: str = "none") -> Floats:
+def ours(task: Task, model: Path | None, network: str = "none") -> Columns:
     return earwitness.score(
         task.trials, task.corpus, enrollments=task.enrollments, model=model, neural=network
-    ).columns["llr"]
+    ).columns
 
 
-def by_cosine(task: Task, embed: Callable[[Floats], Floats]) -> Floats:
+def by_cosine(task: Task, embed: Callable[[Floats], Floats]) -> Columns:
     """As both peers score: the cosine with the mean of the enrolment's embeddings."""
     with start_workers() as workers:
         found = workers.map(lambda each: unit(embed(read(each.source))), task.corpus.recordings)
@@ -68,7 +70,7 @@ def by_cosine(task: Task, embed: Callable[[Floats], Floats]) -> Floats:
     trials = task.trials
     models = unit(np.array([sum(vectors[id] for id in task.enrollments[m]) for m in trials.models]))
     tests = np.array([vectors[id] for id in trials.tests])
-    return (models @ tests.T)[trials.model_index, trials.test_index].astype(float)
+    return {"cosine": (models @ tests.T)[trials.model_index, trials.test_index].astype(float)}
 
 
 def resemblyzer() -> Callable[[Floats], Floats]:
@@ -89,14 +91,14 @@ def narrowed(task: Task, folder: Path) -> Task:
     return replace(task, corpus=Corpus("test-clean at 8 kHz", tuple(recordings)))
 
 
-def headline(task: Task, systems: dict[str, Callable[[], Floats]]) -> dict[str, Floats]:
+def headline(task: Task, systems: dict[str, Callable[[], Columns]]) -> dict[str, Columns]:
     print("| System | EER % | 95% interval | minDCF | Cllr | Seconds |\n| --- |" + " ---: |" * 5)
     scores = {}
     for name, run in systems.items():
         start = time.perf_counter()
         scores[name] = run()
         seconds = time.perf_counter() - start
-        found = earwitness.evaluate(Scores(task.trials, {name: scores[name]}), corpus=task.corpus)
+        found = earwitness.evaluate(Scores(task.trials, scores[name]), corpus=task.corpus)
         low, high = (100 * end for end in found.intervals["eer"])
         cllr = f"{found.cllr:.3f}" if name.startswith("Earwitness") else "not calibrated"
         cells = f"{100 * found.eer:.2f} | {low:.1f}–{high:.1f} | {found.min_dcf:.3f} | {cllr}"
@@ -107,54 +109,26 @@ def headline(task: Task, systems: dict[str, Callable[[], Floats]]) -> dict[str, 
     return scores
 
 
-def breakdown(task: Task, full: Floats, telephone: Floats) -> None:
-    tests = [task.corpus.find(id) for id in task.trials.tests]
-    seconds = np.array([len(read(each.source)) / RATE for each in tests])[task.trials.test_index]
-    female = np.array([each.sex == "f" for each in tests])[task.trials.test_index]
+def breakdown(task: Task, tables: dict[str, Columns]) -> None:
+    """Each table's verdicts: on all the trials, then by sex and by the test's length."""
+    trials = task.trials
+    tests = [task.corpus.find(id) for id in trials.tests]
+    seconds = np.array([len(read(each.source)) / RATE for each in tests])[trials.test_index]
+    female = np.array([each.sex == "f" for each in tests])[trials.test_index]
     groups = {
-        "Women": (full, female),
-        "Men": (full, ~female),
-        "Test under 4 s": (full, seconds < 4),
-        "Test of 4 to 10 s": (full, (seconds >= 4) & (seconds < 10)),
-        "Test of 10 s or more": (full, seconds >= 10),
-        "Both sides at 8 kHz": (telephone, seconds > 0),
+        "All": seconds > 0,
+        "Women": female,
+        "Men": ~female,
+        "Test under 4 s": seconds < 4,
+        "Test of 4 to 10 s": (seconds >= 4) & (seconds < 10),
+        "Test of 10 s or more": seconds >= 10,
     }
-    print(
-        "\n| Trials | EER % | Cllr | Targets *same* | Non-targets *same* |\n| --- |" + " ---: |" * 4
-    )
-    for name, (llr, chosen) in groups.items():
-        chosen = chosen & ~np.isnan(llr)
-        llr, same = llr[chosen], task.trials.is_target[chosen]
-        found, accepted = measure(llr, same), llr >= Costs().threshold
-        rates = f"{accepted[same].mean():.1%} | {accepted[~same].mean():.2%}"
-        print(f"| {name} | {100 * found.eer:.2f} | {found.cllr:.3f} | {rates} |")
-
-
-def identification(task: Task, model: Path | None, folder: Path) -> None:
-    """Enrol every other reader on one chapter, and identify the other chapters' utterances."""
-    store, first = earwitness.Store(folder / "store", model=model, neural="none"), {}
-    for ids in task.enrollments.values():
-        first.setdefault(task.corpus.find(ids[0]).speaker, ids)
-    enrolled = {name: first[name] for name in sorted(first)[::2]}
-    for name, ids in enrolled.items():
-        store.enroll(name, *(task.corpus.find(id).source for id in ids))
-
-    def outcome(test: Recording) -> tuple[bool, ...]:
-        try:
-            found = store.identify(test.source, top=1)
-        except earwitness.AudioError:
-            return test.speaker in enrolled, False, False, False
-        best = found.candidates[0].speaker == test.speaker
-        return test.speaker in enrolled, best, found.speaker == test.speaker, bool(found.speaker)
-
-    tests = [t for t in task.corpus.recordings if t.id not in enrolled.get(t.speaker, ())]
-    with start_workers() as workers:
-        known, best, right, named = np.array(list(workers.map(outcome, tests))).T
-    print(
-        f"\nWith {len(enrolled)} enrolled, of {known.sum()} utterances {best[known].mean():.1%} "
-        f"rank first, {right[known].mean():.1%} are named and {(named & ~right)[known].mean():.1%} "
-        f"misnamed. Of {(~known).sum()} by strangers, {named[~known].mean():.1%} are admitted."
-    )
+    for title, columns in tables.items():
+        print(f"\n{title}:\n\n{HEADINGS}")
+        for name, chosen in groups.items():
+            part = Trials.of(map(trials.pair, np.flatnonzero(chosen)), trials.is_target[chosen])
+            systems = {system: scores[chosen] for system, scores in columns.items()}
+            print(row(name, systems.pop("llr"), systems, part, task.corpus))
 
 
 def main() -> None:
@@ -174,9 +148,10 @@ def main() -> None:
             "Earwitness with CAM++": lambda: ours(task, given.model, given.neural),
         },
     )
+    tables = {name: columns for name, columns in scores.items() if "llr" in columns}
     with tempfile.TemporaryDirectory() as folder:
-        breakdown(task, scores["Earwitness"], ours(narrowed(task, Path(folder)), given.model))
-        identification(task, given.model, Path(folder))
+        tables["Earwitness at 8 kHz"] = ours(narrowed(task, Path(folder)), given.model)
+    breakdown(task, tables)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Signals whose pitch and syllables are known exactly."""
 
 import numpy as np
-from voices import analyse
+from voices import analyse_by_level
 
 from earwitness.units.segmentation import Segmentation, Segmenter
 
@@ -11,7 +11,7 @@ def hum(first=120.0, last=120.0, syllables=8, rate=8000):
     time = np.arange(syllables * rate // 4) / rate
     phase = 2 * np.pi * np.cumsum(np.geomspace(first, last, len(time))) / rate
     voice = sum(np.sin(k * phase) / k for k in range(1, 9)) * (1.5 - np.cos(8 * np.pi * time))
-    return analyse(lambda: np.pad(voice, rate // 2), rate)
+    return analyse_by_level(lambda: np.pad(voice, rate // 2), rate)
 
 
 class GivenPhones(Segmenter):

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from earwitness.audio.reader import write_wav
 from earwitness.features.analysis import Analysis
-from earwitness.voices.front_end import FRONT_END
+from earwitness.voices.front_end import FRONT_END, PAPER_FRONT_END
 
 RATE = 16000
 FORMANTS = {
@@ -35,6 +35,11 @@ def analyse(samples, rate, *rest, **more):
     return Analysis(samples, rate, FRONT_END, *rest, **more)
 
 
+def analyse_by_level(samples, rate):
+    """An analysis of hums and other exact signals, which the trained detector knows for tunes."""
+    return Analysis(samples, rate, PAPER_FRONT_END)
+
+
 def speak(speaker, take, seconds=6.0):
     """Samples at 16 kHz and their transcript. Even speakers are low-pitched, odd ones high."""
     habits, rng = np.random.default_rng([1, speaker]), np.random.default_rng([2, speaker, take])
@@ -43,21 +48,24 @@ def speak(speaker, take, seconds=6.0):
     accent = {phone: tract * habits.normal(f, 0.05 * np.array(f)) for phone, f in FORMANTS.items()}
     pace = {phone: habits.uniform(0.08, 0.18) for phone in FORMANTS}
     liking = habits.dirichlet(np.full(len(WORDS), 4.0))
+    # The pitch never rests on a note, or the speech detector would take the talker for a tune.
+    sways, phases = 2 * np.pi * rng.uniform([0.5, 2.5], [1, 3.5]), rng.uniform(0, 2 * np.pi, 2)
     parts, words = [np.zeros(RATE // 5)], []
     while sum(map(len, parts)) < seconds * RATE:
         words.append(rng.choice(list(WORDS), p=liking))
         for phone in WORDS[words[-1]].split():
             length = int(RATE * pace[phone] * rng.uniform(0.8, 1.25))
-            parts.append(_phone(phone, accent[phone], pitch, length, rng))
+            time = (sum(map(len, parts)) + np.arange(length)) / RATE
+            melody = pitch * (1 + 0.11 * np.sin(np.outer(time, sways) + phases).sum(axis=1))
+            parts.append(_phone(phone, accent[phone], melody, rng))
         parts.append(np.zeros(int(RATE * rng.choice([0.02, 0.05, 0.3]))))
     samples = np.concatenate([*parts, np.zeros(RATE // 5)])
     samples = lfilter([1, rng.uniform(-0.3, 0.3)], 1, samples) + rng.normal(0, 0.003, len(samples))
     return (0.5 * samples / np.abs(samples).max()).astype(np.float32), " ".join(words)
 
 
-def _phone(phone, formants, pitch, length, rng):
-    contour = pitch * np.linspace(*rng.uniform(0.92, 1.08, 2), length)
-    pulses = np.diff(np.floor(np.cumsum(contour) / RATE), prepend=0)
+def _phone(phone, formants, melody, rng):
+    length, pulses = len(melody), np.diff(np.floor(np.cumsum(melody) / RATE), prepend=0)
     sound = rng.normal(0, 1, length) if phone == "S" else lfilter([1], [1, -0.7], pulses)
     for hertz in np.minimum(formants * rng.normal(1, 0.02, 3), 7600):
         radius = np.exp(-np.pi * (60 + hertz / 15) / RATE)

@@ -18,6 +18,7 @@ from earwitness.wording import statement
 Decision: TypeAlias = Literal["same", "different", "inconclusive"]
 
 _DIFFERENT, _NOTABLE = -math.log(10), math.log(1.5)
+_LITTLE_SPEECH, _AMPLE_SPEECH, _NOISY = 4.0, 15.0, 15.0  # seconds, seconds, dB
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,11 @@ class Verdict:
         llr: Natural logarithm of how much likelier the evidence is from one speaker than from two.
         threshold: The `llr` from which the decision is *same*.
         systems: Each system's own score.
-        contributions: How much each system moved the ratio, as a natural logarithm.
+        contributions: How much lower `llr` would be if each system in turn were neutral.
         networks: Those from outside the model that had a part in the ratio.
-        guarded: Whether the ratio was lowered because a shared setting could explain part of it.
+        guarded: Whether the guard of a format 1 model lowered the ratio.
         bounded: Whether the ratio was cut back to what the calibration data can support.
+        advice: For an *inconclusive* answer, what would help most.
         quality: Of the enrolled side and of the tested one.
     """
 
@@ -43,6 +45,7 @@ class Verdict:
     networks: list[str]
     guarded: bool
     bounded: bool
+    advice: str | None
     band: Band
     quality: tuple[Quality, Quality]
     fusion: Fusion = field(repr=False)
@@ -77,8 +80,11 @@ def judge(
     threshold = (costs or Costs()).threshold
     if false_accept_rate is not None:
         threshold = fusion.threshold(false_accept_rate)
+    decision = decide(llr, threshold)
+    quality = speaker.quality[speaker.band], probe.quality[probe.band]
+    fullest = backend.branches[found.band].fusions[0]
     return Verdict(
-        decide(llr, threshold),
+        decision,
         llr,
         threshold,
         {name: float(scores[0]) for name, scores in evidence.scores.items()},
@@ -86,10 +92,35 @@ def judge(
         [name for system, name in networks.items() if system in fusion.systems],
         bool(llr < min(fusion.unguarded(evidence)[0], fusion.bounds[1]) - _NOTABLE),
         llr in fusion.bounds and llr != 0,
+        advise(quality, fusion is not fullest) if decision == "inconclusive" else None,
         found.band,
-        (speaker.quality[speaker.band], probe.quality[probe.band]),
+        quality,
         fusion,
     )
+
+
+def advise(quality: tuple[Quality, Quality], network_unused: bool) -> str:
+    """The remedy for what most limits a comparison: the first that applies, gravest first."""
+    names = "the first side", "the second side"
+    sides = list(zip(quality, names, strict=True))
+    short, short_name = min(sides, key=lambda side: side[0].seconds)
+    noisy, noisy_name = min(sides, key=lambda side: side[0].snr)
+    narrow, narrow_name = min(sides, key=lambda side: side[0].bandwidth)
+    more = f"More speech would help most: {short_name} has only {short.seconds:.1f} s."
+    if short.seconds < _LITTLE_SPEECH:
+        return more
+    if network_unused:
+        return "The model's network, which was not used, would help most."
+    if noisy.snr < _NOISY:
+        return (
+            f"Less noise would help most: in {noisy_name}, speech is {noisy.snr:.0f} dB above it."
+        )
+    if short.seconds < _AMPLE_SPEECH:
+        return more
+    if narrow.bandwidth < 0.7 * max(each.bandwidth for each in quality):
+        reach = f"{narrow_name} stops at {narrow.bandwidth / 1000:.1f} kHz"
+        return f"Recordings from like channels would help most: {reach}."
+    return "Another recording would help most, made as the other was and in a like mood."
 
 
 def decide(llr: float, threshold: float) -> Decision:

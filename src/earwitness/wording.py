@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 _STRENGTHS = ((1e4, "very strong"), (1e3, "strong"), (100, "moderately strong"), (10, "moderate"))
 _SYSTEMS = {
+    "embedder": "sound of the voice, to the built-in network",
     "gmm": "sound of the voice",
     "ivector": "sound of the voice",
     "neural": "sound of the voice, to a neural network",

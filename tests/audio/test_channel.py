@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import correlate, fftconvolve
 from voices import speak, telephone
 
-from earwitness.audio.channel import _convolve, add_noise, change_speed, simulate_channel
+from earwitness.audio.channel import add_noise, change_speed, convolve, simulate_channel
 from earwitness.audio.codecs import TELEPHONE, WIDEBAND, transcode
 
 WIDE = speak(0, 0, 2)[0]
@@ -38,7 +38,7 @@ def test_a_codec_leaves_nothing_for_a_collector_that_seldom_runs(codec):
 def test_convolution_equals_that_of_scipy():
     response = np.random.default_rng(0).normal(size=500)
     expected = fftconvolve(NARROW, response)[: len(NARROW)]
-    np.testing.assert_allclose(_convolve(NARROW, response), expected, atol=1e-4)
+    np.testing.assert_allclose(convolve(NARROW, response), expected, atol=1e-4)
 
 
 def test_noise_is_added_at_the_ratio_asked_for():

@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic_write, write_text
+from earwitness.base.outputs import SCORES
 from earwitness.base.stored import LOCAL, Stored, deserialise, digest, remembered, serialise
 
 
@@ -73,7 +74,7 @@ def test_a_damaged_cache_entry_is_made_again(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "result"
-    write_text(path, "old")
+    path.write_text("old")
 
     def fail():
         with atomic_write(path) as file:
@@ -88,7 +89,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_an_unwritable_path_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(EarwitnessError, match="file/result: cannot be written"):
-        write_text(tmp_path / "file/result", "")
+        write_text(tmp_path / "file/result", "", SCORES)
 
 
 def test_arrays_are_freed_without_the_cycle_collector():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from voices import analyse
+from voices import analyse, analyse_by_level
 
 from earwitness.features.pitch import track_pitch
 
@@ -68,7 +68,7 @@ def test_other_rates_are_refused():
 
 def test_energy_is_in_decibels_from_the_mean_of_the_speech():
     gains = np.repeat([0, 1, 0, 0.1, 0], 4000)
-    analysis = analyse(lambda: gains * harmonics(np.full(len(gains), 125.0), 8000), 8000)
+    analysis = analyse_by_level(lambda: gains * harmonics(np.full(len(gains), 125.0), 8000), 8000)
     energy = analysis.energy
     assert energy[75] - energy[175] == pytest.approx(20, abs=0.1)
     assert energy[analysis.speech].mean() == pytest.approx(0, abs=1e-3)

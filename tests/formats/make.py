@@ -11,6 +11,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import onnx
 from voices import write_corpus
 
 import earwitness
@@ -19,6 +21,7 @@ from earwitness.stats.em import MixtureSettings
 from earwitness.store.database import VERSION as STORE_VERSION
 from earwitness.systems.by_sex import BySex, UnitsBySex
 from earwitness.systems.catalogue import default_systems
+from earwitness.systems.default.embedder import Embedder
 from earwitness.systems.default.prosody import ProsodySettings
 from earwitness.systems.default.traits import Movement, PitchRange, Rhythm, Slopes
 from earwitness.systems.gmm import GmmSettings
@@ -28,9 +31,21 @@ from earwitness.units.alisp import AlispSettings
 from earwitness.units.mlp_phones import MlpPhoneSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.syllables import SyllableSettings
+from earwitness.voices.ears import Ear
+from earwitness.voices.front_end import FRONT_END
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
+
+
+def tiny_embedder():
+    """Each filter's peak, in place of the packaged network's three megabytes."""
+    frames, output = (onnx.helper.make_tensor_value_info(n, 1, None) for n in ("frames", "output"))
+    peak = onnx.helper.make_node("ReduceMax", ["frames"], ["output"], axes=[1], keepdims=0)
+    graph = onnx.helper.make_graph([peak], "peaks", [frames], [output])
+    opset = onnx.helper.make_opsetid("", 17)
+    network = onnx.helper.make_model(graph, opset_imports=[opset], ir_version=8)
+    return Embedder(Ear(np.frombuffer(network.SerializeToString(), np.uint8)), dimensions=64)
 
 
 def tiny_settings():
@@ -40,6 +55,7 @@ def tiny_settings():
     aligned = defaults["gmm"].alignment
     aligned = replace(aligned, guide=replace(aligned.guide, mixture=small))
     custom = {
+        "embedder": tiny_embedder(),
         "gmm": BySex(GmmSettings(replace(GmmSettings().background, mixture=small))),
         "segmental": BySex(SegmentalSettings(UnitsBySex(alisp), small)),
         "prosody": replace(PAPER_PROSODY, syllables=syllables, mixture=small, eigenchannels=2),
@@ -55,6 +71,8 @@ def tiny_settings():
         phones=phones,
         syllables=syllables,
         folds=2,
+        front_end=FRONT_END,
+        method="logistic",
     )
 
 

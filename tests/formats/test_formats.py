@@ -3,6 +3,7 @@
 Release 0.1.0 wrote the files of format 1, from synthetic talkers. `model-1` has the papers'
 systems. `model-1-network` has the default ones, both bands, a guard and `network.onnx`, which is
 a random projection. `model-1-calibrated` is that model, calibrated without its network.
+`make.py` wrote the files of format 2.
 """
 
 import dataclasses
@@ -116,6 +117,7 @@ FIXED = {
     *("_CEPSTRA", "_SHAPES", "_REACH", "_RATE", "_HOP", "_FIRST_LAG", "_LAGS", "_CANDIDATES"),
     "EMBEDDERS",  # where networks come from, which a model checks by what they compute
     # Arithmetic.
+    "_SESSIONS",
     *("_BATCH", "_BLOCK", "_BLOCK_CELLS", "_FLUSH", "_GATHER", "BEAM", "_LEAST_VARIANCE"),
 }
 FIXED_MODULES = (

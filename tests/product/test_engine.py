@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from voices import RATE, speak
 
 import earwitness
-from earwitness.features.analysis import Screen, Step
+from earwitness.features.analysis import Step
 from earwitness.parallel.blas import one_blas_thread
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -115,9 +115,9 @@ class FirstHalf(Step):
         )
 
 
-class Beginning(Screen):
-    def apply(self, samples):
-        return samples[: 2 * RATE]
+class Beginning(Step):
+    def compute(self, analysis):
+        return np.arange(analysis.frame_count) < 200
 
 
 def with_front_end(model, **changes):

@@ -127,4 +127,4 @@ def test_without_transcripts_the_phone_systems_are_left_out(run, tmp_path):
         "segment", folder / "s0-0.wav", "-o", tmp_path / "x.ctm", "--model", output
     )
     assert status == 2
-    assert "--units phones" in errors
+    assert "train one with phones among its units (--units)" in errors

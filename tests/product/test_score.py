@@ -6,7 +6,8 @@ import pytest
 from voices import speak, telephone, write_corpus
 
 import earwitness
-from earwitness.audio.reader import write_wav
+from earwitness.audio.channel import change_speed
+from earwitness.audio.reader import read, write_wav
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def test_unseen_talkers_are_scored_and_evaluated(run, model_file, strangers, tmp
     options = ["--enrollments", strangers / "enrollments", "--model", model_file]
     assert run("score", key, "--corpus", strangers, "-o", output, *options)[:2] == (0, "")
     rows = [line.split("\t") for line in output.read_text().splitlines()]
-    assert rows[0][:4] == ["model", "test", "llr", "gmm"]
+    assert rows[0][:4] == ["model", "test", "llr", "embedder"]
     assert [row[:2] for row in rows[1:]] == [line.split()[:2] for line in key.open()]
     status, text, _ = run("evaluate", output, "--key", key, "--json")
     result = json.loads(text)
@@ -74,6 +75,8 @@ def test_an_unknown_id_is_named_before_any_work(run, strangers, tmp_path):
 
 def test_calibration_adapts_a_model_to_new_recordings(run, model_file, tmp_path):
     calls = write_corpus(tmp_path / "calls", range(200, 212), takes=3, rate=8000)
+    for path in calls.glob("*.wav"):  # unlike the training corpus, or there is nothing to learn
+        write_wav(path, change_speed(read(earwitness.Source(path), rate=8000), 0.75), 8000)
     output = tmp_path / "mine.ewm"
     status, text, _ = run("calibrate", calls, "-o", output, "--model", model_file, "--json")
     change = json.loads(text)["telephone"]

@@ -75,7 +75,9 @@ def test_identify_ranks_and_its_shortlist_keeps_the_best(
     full = store.identify(strangers / "s104-1.wav", top=2)
     assert (full.candidates[0].speaker, full.enrolled) == ("s104", 8)
     monkeypatch.setattr(store_module, "SHORTLIST", 2)
-    assert store.identify(strangers / "s104-1.wav", top=1).candidates == full.candidates[:1]
+    (best,) = store.identify(strangers / "s104-1.wav", top=1).candidates
+    assert best.speaker == "s104"
+    assert best.llr == pytest.approx(full.candidates[0].llr, rel=1e-14)  # BLAS rounds by shape
     store.remove("s104")
     assert store.identify(strangers / "s104-1.wav").speaker is None
 

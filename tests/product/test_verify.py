@@ -32,15 +32,6 @@ def test_the_bundled_model_tells_the_examples_apart(run):
     assert (status, json.loads(output)["decision"]) == (1, "different")
 
 
-def test_the_bundled_model_says_when_its_guard_lowered_the_ratio():
-    """Synthetic talkers share their source and eight words, so the systems find them alike."""
-    verdict = earwitness.verify(said(100, 0, 10), said(102, 0, 10))
-    assert verdict.systems["gmm"] > 10
-    assert verdict.guarded
-    assert verdict.llr < verdict.fusion.bounds[1] / 2
-    assert not earwitness.verify(EXAMPLES / "voice-a-1.flac", EXAMPLES / "voice-b.flac").guarded
-
-
 def test_the_bundled_model_is_small_and_has_both_bands_and_all_units():
     assert (Path(earwitness.__file__).parent / "model/bundled.ewm").stat().st_size <= 25_000_000
     assert set(earwitness.load().backend.branches) == {"telephone", "full"}
@@ -52,7 +43,7 @@ def test_a_trained_model_tells_unseen_talkers_apart(model):
     other = earwitness.verify(said(100, 0), said(102, 1), model=model)
     assert same.llr > 0 > other.llr
     assert same.band == "full"
-    assert same.systems.keys() == same.contributions.keys() >= {"gmm", "ivector", "prosody"}
+    assert same.systems.keys() == same.contributions.keys() == {"embedder", "gmm", "prosody"}
 
 
 def test_the_order_of_two_recordings_hardly_matters():
@@ -97,9 +88,10 @@ def test_a_recording_in_pieces_gives_nearly_the_result_of_the_whole(model):
 
 def test_each_side_has_its_own_channel_range_and_turns(run, model_file, tmp_path):
     left, right = (speak(speaker, 0, 14)[0][: 14 * RATE] for speaker in (100, 102))
+    left, right = ((side * 32767).astype("<i2") for side in (left, right))
     with wave.open(str(call := tmp_path / "call.wav"), "wb") as file:
         file.setparams((2, 2, RATE, 0, "NONE", ""))
-        file.writeframes((np.stack([left, right], axis=1) * 32767).astype("<i2").tobytes())
+        file.writeframes(np.stack([left, right], axis=1).tobytes())
     (turns := tmp_path / "call.rttm").write_text("SPEAKER call 1 7 7 <NA> <NA> ann <NA> <NA>\n")
     status, _, errors = run("verify", call, call, "--model", model_file)
     assert status == 2
@@ -184,7 +176,10 @@ def test_priors_costs_and_false_accept_rates_move_the_threshold(model):
 
     assert threshold() == pytest.approx(math.log(9.9))
     assert threshold(costs=earwitness.Costs(0.5, 1, 1)) == 0
-    assert threshold(false_accept_rate=0.2) > threshold(false_accept_rate=0.5) - 1e-9
+    impostors = earwitness.verify(said(100, 0), said(100, 1), model=model).fusion.validation
+    for rate in (0.1, 0.2):
+        accepted = np.mean(impostors.nontargets.astype(float) >= threshold(false_accept_rate=rate))
+        assert rate / 2 < accepted <= rate
     with pytest.raises(earwitness.EarwitnessError, match="supports false-accept rates from"):
         threshold(false_accept_rate=1e-7)
 

@@ -74,3 +74,26 @@ def test_a_band_that_would_gain_nothing_stays_as_it_was(run, calls, tmp_path, mo
     assert earwitness.load(tmp_path / "model").key == earwitness.load(MODEL).key
     change = json.loads(run(*command, "--json")[1])["telephone"]
     assert (change["adapted"], change["statement"] in text) == (False, True)
+
+
+def test_the_bundled_models_plain_cosine_gets_a_full_back_end(shared):
+    """On real calls, since CAM++ knows nothing of synthetic talkers."""
+    corpus, heard = earwitness.read_corpus(shared / "calls/train"), {}
+    for each in corpus.recordings:
+        heard.setdefault(each.speaker, {})[each.session] = each
+    chosen = [own for own in heard.values() if len(own) >= 3][:12]
+    cuts = (
+        replace(each, source=replace(each.source, spans=((0, 7),)))
+        for own in chosen
+        for each in list(own.values())[:3]
+    )
+    network = shared / "models/campplus.onnx"
+    result = earwitness.calibrate(earwitness.Corpus("calls", tuple(cuts)), neural=network, jobs=1)
+    assert result.bands["telephone"].after < result.bands["telephone"].before
+    branches = result.model.backend.branches
+    assert len(branches["telephone"].scorers["neural"].cohort.steps) == 12
+    adapted, untouched = (branches[band].fusions[0].caution for band in ("telephone", "full"))
+    assert adapted.same == 1 > untouched.same
+    one, again, other = ([*chosen[who].values()][at].source for who, at in ((0, 0), (0, 1), (1, 0)))
+    engine = earwitness.Engine(result.model, neural=network)
+    assert engine.verify(one, again).llr > 0 > engine.verify(one, other).llr

@@ -113,7 +113,7 @@ def test_nothing_trained_for_a_fold_heard_its_speakers(people, preset, reserved,
     assert [len(tried) for _, tried, _ in ears.folds] == [8 - reserved // 2] * 2
     for own, tried, audiences in ears.folds:
         assert isinstance(own["gmm"], SexedSystem) == (preset == "paper")
-        assert all(system.key in ears.heard for system in own.values())
+        assert all(s.key in ears.heard for name, s in own.items() if name != "embedder")
         assert len(set().union(*audiences)) == 16 - len(tried)
         assert all(tried.isdisjoint(heard) for heard in audiences)
     first, second = (

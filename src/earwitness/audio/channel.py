@@ -24,11 +24,15 @@ def simulate_channel(
 ) -> Floats:
     """The signal as a random channel would deliver it. `voices` are other people, for babble."""
     if rng.random() < 0.7:
-        samples = _convolve(samples, room(rate=rate, rng=rng))
+        samples = convolve(samples, room(rate=rate, rng=rng))
     if rng.random() < 0.9:
-        noise = _babble(voices, len(samples), rng) if voices else _hiss(len(samples), rate, rng)
+        noise = _babble(voices, len(samples), rng) if voices else hiss(len(samples), rate, rng)
         samples = add_noise(samples, noise, snr=rng.uniform(8, 30))
-    samples = _convolve(samples, microphone(rate=rate, rng=rng))
+    return transmit(convolve(samples, microphone(rate=rate, rng=rng)), rate=rate, rng=rng)
+
+
+def transmit(samples: Floats, *, rate: int, rng: np.random.Generator) -> Floats:
+    """The signal after a random amount of clipping, and any codecs."""
     samples = samples / (np.abs(samples).max() + np.float32(1e-9))
     if rng.random() < 0.2:
         samples = np.tanh(np.float32(rng.uniform(1, 3)) * samples)
@@ -76,12 +80,12 @@ def add_noise(samples: Floats, noise: Floats, *, snr: float) -> Floats:
     return samples + np.float32(gain) * noise
 
 
-def _hiss(length: int, rate: int, rng: np.random.Generator) -> Floats:
-    """Noise of a random colour, from white to brown."""
+def hiss(length: int, rate: int, rng: np.random.Generator) -> Floats:
+    """Noise of a random colour, from white to brown. Its length changes no later draw."""
     hertz = np.fft.rfftfreq(256, 1 / rate)
     gains = (hertz + 100) ** -rng.uniform(0, 1)
     response = np.fft.fftshift(np.fft.irfft(gains)) * np.hanning(256)
-    return _convolve(rng.standard_normal(length, np.float32), response)
+    return convolve(rng.spawn(1)[0].standard_normal(length, np.float32), response)
 
 
 def _babble(voices: Sequence[Floats], length: int, rng: np.random.Generator) -> Floats:
@@ -92,7 +96,7 @@ def _babble(voices: Sequence[Floats], length: int, rng: np.random.Generator) -> 
     return babble
 
 
-def _convolve(samples: Floats, response: Floats) -> Floats:
+def convolve(samples: Floats, response: Floats) -> Floats:
     """Overlap-add convolution, cut to the signal's length."""
     size = 1 << (4 * len(response)).bit_length()
     step = size - len(response)

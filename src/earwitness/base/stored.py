@@ -86,7 +86,7 @@ def serialise(value: object, *, compact: bool = False) -> bytes:
 def deserialise(data: bytes, migrate: Callable[[Any], Any] = lambda tree: tree) -> Any:
     """Rebuild what `serialise` packed. Only `Stored` classes are ever constructed.
 
-    `migrate` rewrites the JSON first, for data in an earlier format.
+    `migrate` rewrites the JSON first, for data in an earlier format. It may put objects in.
     """
     arrays = safetensors.numpy.load(data)
     return _build(migrate(json.loads(arrays[_TREE].tobytes())), arrays)

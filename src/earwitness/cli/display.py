@@ -41,16 +41,16 @@ def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
     print(verdict.statement)
     if verdict.guarded:
         print(GUARDED)
+    if verdict.advice:
+        print(verdict.advice)
     shares = sorted(verdict.contributions.items(), key=lambda item: -abs(item[1]))
+    rows = [
+        (describe_system(name), f"{'x' if share >= 0 else '/'} {ratio_text(abs(share))}")
+        for name, share in shares[:6]
+        if abs(share) > math.log(1.05)
+    ]
     print("\nWhat moved the ratio:")
-    print_table(
-        (
-            (describe_system(name), f"{'x' if share >= 0 else '/'} {ratio_text(abs(share))}")
-            for rank, (name, share) in enumerate(shares[:6])
-            if not rank or abs(share) > math.log(1.05)
-        ),
-        indent="  ",
-    )
+    print_table(rows or [["no one system: the others would give this ratio without it"]], "  ")
     print(f"\nCompared in the {verdict.band} band:")
     print_table(
         (

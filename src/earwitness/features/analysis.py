@@ -34,20 +34,13 @@ class Step(Stored, ABC, Generic[T_co]):
         """Do the work. Callers write `analysis[step]` instead, and never alter what they get."""
 
 
-class Screen(Stored, ABC):
-    """Cuts out of a recording what a front end must never hear."""
-
-    @abstractmethod
-    def apply(self, samples: Floats) -> Floats:
-        """What remains of 16 kHz samples."""
-
-
 class FrontEnd(Stored, tag="front-end"):
     """How a model hears: the steps and settings that all of its systems share.
 
     Attributes:
         speech: The speech detector.
         audible: The speech, with the soft sounds beside it.
+        screen: If there is one, the frames that it does not keep are cut out before all else.
         level: RMS given to the louder frames, in 16-bit units.
         full_band: The measured bandwidth from which a recording has the full band.
         piece: A longer recording is analysed in pieces of about this length, whose summaries add.
@@ -61,7 +54,7 @@ class FrontEnd(Stored, tag="front-end"):
     energy: Step[Floats]
     bandwidth: Step[Hertz]
     quality: Step[Quality]
-    screen: Screen | None = None
+    screen: Step[Mask] | None = None
     level: float = 3000.0
     full_band: Hertz = 6500.0
     piece: Seconds = 300.0
@@ -71,7 +64,9 @@ class FrontEnd(Stored, tag="front-end"):
     def pieces(self, audio: Source | Signal, seconds: Seconds | None = None) -> Iterator[Floats]:
         """A recording's screened samples at 16 kHz, a piece at a time."""
         for samples in read_pieces(audio, seconds=seconds or self.piece):
-            yield self.screen.apply(samples) if self.screen else samples
+            if self.screen and not (kept := self.analyse(samples, "telephone")[self.screen]).all():
+                samples = _frames_of(samples, kept, RATE)
+            yield samples
 
     def analyse(self, samples: Floats, band: Band) -> "Analysis":
         """An analysis of 16 kHz samples in one band."""
@@ -158,6 +153,10 @@ class Analysis:
     def frame_count(self) -> int:
         return len(self.samples) // (self.rate // FRAME_RATE)
 
+    def samples_of(self, chosen: Mask) -> Floats:
+        """The samples of some frames, end to end."""
+        return _frames_of(self.samples, chosen, self.rate)
+
     def padded(self, window: Seconds) -> Floats:
         """The samples, padded so that whole frames of this length fall on the common grid."""
         hop = self.rate // FRAME_RATE
@@ -173,6 +172,11 @@ class Spectrogram(Step[Floats]):
     def compute(self, analysis: Analysis) -> Floats:
         samples = analysis.padded(self.framing.window)
         return power_spectrum(samples, rate=analysis.rate, framing=self.framing)
+
+
+def _frames_of(samples: Floats, chosen: Mask, rate: int) -> Floats:
+    each = np.repeat(chosen, rate // FRAME_RATE)[: len(samples)]
+    return samples[: len(each)][each]
 
 
 def _standardise(samples: Floats, hop: int, level: float) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from earwitness.base.types import Hertz
+from earwitness.base.types import Floats, Hertz
 from earwitness.features.analysis import Analysis, Step
 from earwitness.features.spectrum import frame_view
 
@@ -26,7 +26,10 @@ class Bandwidth(Step[Hertz], tag="bandwidth"):
     depth: float = 60.0
 
     def compute(self, analysis: Analysis) -> Hertz:
-        frames = frame_view(analysis.samples, rate=analysis.rate, window=0.032)[::3]
+        return self.measure(analysis.samples, analysis.rate)
+
+    def measure(self, samples: Floats, rate: int) -> Hertz:
+        frames = frame_view(samples, rate=rate, window=0.032)[::3]
         if not len(frames):
             return 0.0
         energy = np.einsum("tn,tn->t", frames, frames)
@@ -36,7 +39,7 @@ class Bandwidth(Step[Hertz], tag="bandwidth"):
         parts = [part[:: len(part) // self.frames + 1] for part in (order[~loud], order[loud])]
         taper = np.blackman(frames.shape[1]).astype(np.float32)
         spectra = np.abs(scipy.fft.rfft(frames[np.concatenate(parts)] * taper)[:, 1:]) ** 2
-        bands = spectra.reshape(len(spectra), round(analysis.rate / 2 / self.step), -1).sum(2)
+        bands = spectra.reshape(len(spectra), round(rate / 2 / self.step), -1).sum(2)
         low, high = 10 * np.log10(np.quantile(bands, [0.2, 0.97], axis=0) + 1e-6)
         alive = (high > low + self.rise) & (high > high.max() - self.depth)
         stretches = np.flatnonzero(alive[2:] & alive[1:-1] & alive[:-2])

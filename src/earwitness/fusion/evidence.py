@@ -1,7 +1,7 @@
 """What fusion sees of a set of trials: the systems' scores and the recordings' conditions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -70,14 +70,24 @@ class Evidence(Stored):
             each([part.likeness for part in parts]),
         )
 
-    def circumstances(self, systems: Sequence[str]) -> Floats:
+    def circumstances(self, systems: Sequence[str] = ()) -> Floats:
         """The conditions, then these systems' cues: (trials, columns)."""
         cues = (self.cues[name] for name in systems if name in self.cues)
         return np.hstack([self.conditions, *cues], dtype=np.float64)
 
-    def table(self, systems: Sequence[str]) -> Floats:
-        """These systems' scores: (trials, systems)."""
-        return np.stack([self.scores[name] for name in systems], axis=1).astype(np.float64)
+    def table(self, systems: Sequence[str], likened: Sequence[str] = ()) -> Floats:
+        """These systems' scores, then the likeness of the `likened`: (trials, columns)."""
+        columns = [self.scores[name] for name in systems] + [self.likeness[n] for n in likened]
+        return np.column_stack(columns).astype(np.float64)
+
+    def with_likeness(self, system: str, values: Floats, among: Sequence[str]) -> "Evidence":
+        """With one system's likeness set to its part of `values`, which are those of `among`."""
+        if system not in among:
+            return self
+        ends = np.cumsum([self.likeness[name].shape[1] for name in among])
+        own = np.split(values, ends)[among.index(system)]
+        table = np.broadcast_to(own, self.likeness[system].shape)
+        return replace(self, likeness=self.likeness | {system: table})
 
     def rows(self, chosen: Mask | Ints) -> "Evidence":
         return Evidence._combined([self], lambda arrays: arrays[0][chosen])

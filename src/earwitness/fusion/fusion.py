@@ -1,7 +1,7 @@
 """System scores to one bounded, calibrated log-likelihood ratio."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -11,9 +11,10 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.fusion.bounds import supported_bounds
+from earwitness.fusion.caution import Caution
 from earwitness.fusion.evidence import Development, Evidence
 from earwitness.fusion.guard import Guard
-from earwitness.fusion.logistic import Logistic, train_logistic
+from earwitness.fusion.logistic import Logistic, Scale, train_logistic
 from earwitness.fusion.svm import Svm, train_svm
 
 Method: TypeAlias = Literal["logistic", "svm"]
@@ -53,6 +54,10 @@ class Fusion(Stored, tag="fusion"):
     bounds: The weakest and strongest log-likelihood ratio that is ever reported.
     inherited: The trials of a fusion that this one was adapted from, if they show lower
         false-accept rates than its own.
+    likened: The systems whose plain cosines it weighs beside their scores.
+    plain: If there is one, it weighs the scores alone, and takes over as `logistic` falls. Cosines
+        are there to discount a likeness, and where there is little they only add noise.
+    cued: In models of format 1, the systems whose cues join the conditions.
     """
 
     systems: tuple[str, ...]
@@ -62,6 +67,10 @@ class Fusion(Stored, tag="fusion"):
     bounds: tuple[float, float]
     validation: Validation
     inherited: Validation | None = None
+    likened: tuple[str, ...] = ()
+    cued: tuple[str, ...] = ()
+    caution: Caution = Caution()
+    plain: Logistic | None = None
 
     def llr(self, evidence: Evidence) -> Floats:
         return np.clip(self.unbounded(evidence), *self.bounds)
@@ -73,23 +82,30 @@ class Fusion(Stored, tag="fusion"):
 
     def unguarded(self, evidence: Evidence) -> Floats:
         """The ratio before the guard and the bounds."""
-        scores, conditions = evidence.table(self.systems), evidence.circumstances(self.systems)
+        scores = evidence.table(self.systems, self.likened)
+        conditions = evidence.circumstances(self.cued)
         if self.svm:
             scores = self.svm.score(scores, conditions)[:, None]
-        return self.logistic.llr(scores, conditions)
+        llr = self.logistic.llr(scores, conditions)
+        if self.plain:
+            low = self.plain.llr(evidence.table(self.systems), conditions)
+            llr = low + (1 + np.tanh(llr / 2)) / 2 * (llr - low)
+        return self.caution.apply(llr)
+
+    def neutralised(self, evidence: Evidence, system: str) -> Evidence:
+        """The evidence as it would be if one system stood halfway between targets and impostors."""
+        centres = self.svm.scale.centre if self.svm else self.logistic.scores.centre
+        neutral = np.full(len(evidence.conditions), centres[self.systems.index(system)])
+        evidence = replace(evidence, scores=evidence.scores | {system: neutral})
+        evidence = evidence.with_likeness(system, centres[len(self.systems) :], self.likened)
+        if self.guard:
+            return evidence.with_likeness(system, self.guard.scale.centre, self.guard.systems)
+        return evidence
 
     def contributions(self, evidence: Evidence) -> dict[str, Floats]:
-        """How much lower the unbounded ratio would be if each system's score were neutral.
-
-        Where the guard lowers the ratio, all of them shrink with it.
-        """
-        neutral = self.svm.scale.centre if self.svm else self.logistic.scores.centre
-        whole, shares = self.unguarded(evidence), dict[str, Floats]()
-        kept = np.divide(self.unbounded(evidence), whole, out=np.ones(len(whole)), where=whole > 0)
-        for name, score in zip(self.systems, neutral, strict=False):
-            scores = evidence.scores | {name: np.full(len(whole), score)}
-            shares[name] = kept * (whole - self.unguarded(replace(evidence, scores=scores)))
-        return shares
+        """How much lower the reported ratio would be if each system in turn were neutral."""
+        whole = self.llr(evidence)
+        return {name: whole - self.llr(self.neutralised(evidence, name)) for name in self.systems}
 
     @property
     def least_rate(self) -> float:
@@ -102,6 +118,19 @@ class Fusion(Stored, tag="fusion"):
         theirs = base.inherited or base.validation
         further = theirs.least_rate(bounds[1]) < self.validation.least_rate(bounds[1])
         return replace(self, bounds=bounds, inherited=theirs if further else None)
+
+    def rescaled(self, systems: Collection[str], trials: Development) -> "Fusion":
+        """This fusion, for a back end in which these systems score on another scale."""
+        if not (columns := [i for i, name in enumerate(self.systems) if name in systems]):
+            return self
+        new = Scale.of(trials.evidence.table(self.systems), trials.weights(0.5))
+
+        def moved(part: Logistic) -> Logistic:
+            centre, spread = part.scores.centre.copy(), part.scores.spread.copy()
+            centre[columns], spread[columns] = new.centre[columns], new.spread[columns]
+            return replace(part, scores=Scale(centre, spread))
+
+        return replace(self, logistic=moved(self.logistic), plain=self.plain and moved(self.plain))
 
     def threshold(self, false_accept_rate: float) -> float:
         """The least ratio that at most this share of the development non-targets reached.
@@ -121,7 +150,12 @@ class Fusion(Stored, tag="fusion"):
 
 
 def train_fusion(
-    trials: Development, systems: tuple[str, ...], method: Method, base: Fusion | None = None
+    trials: Development,
+    systems: tuple[str, ...],
+    method: Method,
+    base: Fusion | None = None,
+    caution: Caution | None = None,
+    emphasis: Floats | None = None,
 ) -> Fusion:
     """Learn to fuse these systems from out-of-fold trials, or adapt a `base` fusion to them.
 
@@ -129,7 +163,12 @@ def train_fusion(
     """
     pairs = len(np.unique(np.sort(trials.speakers[~trials.is_target]) @ [1 << 32, 1]))
     trials = trials.sample(_TARGETS, _NONTARGETS)
-    llr = cross_validate(trials, lambda part: fit_fusion(part, systems, method, base))
+
+    def fit(part: Development) -> Fusion:
+        fusion = fit_fusion(part, systems, method, base, emphasis)
+        return replace(fusion, caution=caution or Caution())
+
+    llr = cross_validate(trials, fit)
 
     # Only trials with ample speech come near the bounds, so those are the ones to set them.
     speech = trials.evidence.conditions[:, 0]
@@ -141,15 +180,26 @@ def train_fusion(
     )
     targets, nontargets = _quantiles(llr, trials, _QUANTILES)
     validation = Validation(targets, nontargets, trials.occasions, pairs)
-    return replace(fit_fusion(trials, systems, method, base), bounds=bounds, validation=validation)
+    return replace(fit(trials), bounds=bounds, validation=validation)
 
 
 def fit_fusion(
-    trials: Development, systems: tuple[str, ...], method: Method, base: Fusion | None = None
+    trials: Development,
+    systems: tuple[str, ...],
+    method: Method,
+    base: Fusion | None = None,
+    emphasis: Floats | None = None,
 ) -> Fusion:
-    """The weights alone: a fusion that is neither bounded nor validated."""
+    """The weights alone: a fusion that is neither bounded nor validated.
+
+    With an `emphasis` it has a `plain` part too, in which each fold counts for so many times more.
+    """
     trials = trials.sample(_TARGETS, _NONTARGETS)
-    scores, conditions = trials.evidence.table(systems), trials.evidence.circumstances(systems)
+    evidence = trials.evidence
+    likened = tuple(name for name in systems if name in evidence.likeness and method != "svm")
+    likened, cued = (base.likened, base.cued) if base else (likened, ())
+    scores, conditions = evidence.table(systems, likened), evidence.circumstances(cued)
+    signed = scores.shape[1] - len(systems)
     svm = base.svm if base else None
     if svm is not None:
         scores = svm.score(scores, conditions)[:, None]
@@ -161,9 +211,25 @@ def fit_fusion(
             machine = svm if held.all() else train_svm(trials.rows(~held), systems)
             margins[held, 0] = machine.score(scores[held], conditions[held])
         scores = margins
-    logistic = train_logistic(scores, conditions, trials, base.logistic if base else None)
+    logistic = train_logistic(scores, conditions, trials, base.logistic if base else None, signed)
+    plain, before = None, base.plain if base else None
+    if emphasis is not None or before:
+        factors = 1 if emphasis is None else emphasis[trials.folds]
+        leaning = replace(trials, importance=trials.importance * factors)
+        plain = train_logistic(evidence.table(systems), conditions, leaning, before)
     untried = Validation(np.empty(0), np.empty(0), 0, 0)
-    return Fusion(systems, svm, logistic, None, (-math.inf, math.inf), untried)
+    return Fusion(
+        systems,
+        svm,
+        logistic,
+        None,
+        (-math.inf, math.inf),
+        untried,
+        None,
+        likened,
+        cued,
+        plain=plain,
+    )
 
 
 def cross_validate(trials: Development, train: Callable[[Development], Fusion]) -> Floats:

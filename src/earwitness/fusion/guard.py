@@ -9,7 +9,6 @@ Only models of format 1 have a guard. Training makes none.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,13 +29,7 @@ class Guard(Stored, tag="guard"):
 
     def limit(self, llr: Floats, evidence: Evidence) -> Floats:
         """The lower of a ratio and the guard's own. If they disagree in sign, it stays near 1."""
-        own = self.scale.apply(_likeness(evidence, self.systems)) @ self.weights + self.bias
-        neutral = (
-            self.neutral * llr / (self.neutral + np.abs(llr))
-        )  # keeps the trials in their order
+        own = self.scale.apply(evidence.table((), self.systems)) @ self.weights + self.bias
+        neutral = self.neutral * llr / (self.neutral + np.abs(llr))  # keeps the trials in order
         limited: Floats = np.minimum(llr, np.maximum(own, neutral))
         return limited
-
-
-def _likeness(evidence: Evidence, systems: Sequence[str]) -> Floats:
-    return np.hstack([evidence.likeness[name] for name in systems], dtype=np.float64)

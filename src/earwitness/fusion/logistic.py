@@ -4,7 +4,8 @@
 
 where s are standardised scores and q standardised conditions, q₀ being the joint speech. The gain
 g shrinks the whole ratio towards 1 as the evidence weakens, and k lets each system fade at its own
-pace. No weight w is negative: sounding more alike never counts against a match.
+pace. No system's own score has a negative weight w. A plain cosine may: likeness in the spectrum's
+broad shape, beyond what the other scores explain, points to a shared setting.
 """
 
 import numpy as np
@@ -57,11 +58,16 @@ class Logistic(Stored, tag="logistic"):
 
 
 def train_logistic(
-    scores: Floats, conditions: Floats, trials: Development, base: Logistic | None = None
+    scores: Floats,
+    conditions: Floats,
+    trials: Development,
+    base: Logistic | None = None,
+    signed: int = 0,
 ) -> Logistic:
     """Minimise the prior-weighted cross-entropy of (trials, systems) scores, with an L2 penalty.
 
-    Given a `base`, the penalty draws the parameters towards its own, so few trials suffice.
+    Given a `base`, the penalty draws the parameters towards its own, so few trials suffice. The
+    last `signed` columns may get negative weights.
     """
     from scipy.optimize import minimize
     from scipy.special import expit
@@ -92,8 +98,9 @@ def train_logistic(
         value = weights @ np.logaddexp(0, -margin) + penalty @ (parameters - anchor) ** 2 / 2
         return value, gradient + penalty * (parameters - anchor)
 
-    start = np.where(np.arange(len(penalty)) < systems, 2 / systems, 0.0)
-    bounds = [(0, None)] * systems + [(-2, 2)] * (systems + q.shape[1])
+    start = np.where(np.arange(len(penalty)) < systems - signed, 2 / systems, 0.0)
+    bounds = [(0, None)] * (systems - signed) + [(-50, 50)] * signed
+    bounds += [(-2, 2)] * (systems + q.shape[1])
     bounds += [(-50, 50)] * (q.shape[1] + 1)
     result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     return Logistic(*scales, limits, result.x)

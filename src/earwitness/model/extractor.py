@@ -66,7 +66,7 @@ class Extractor(Stored, tag="extractor"):
 
         With `widest_only`, a full-band recording is not also analysed in the telephone band.
         """
-        pieces, seconds, front_end = [], 0.0, self.front_end
+        pieces, front_end = [], self.front_end
         for samples in front_end.pieces(audio):
             piece, most = Summary({}, {}), 0.0
             for band, analysis in self._analyses(samples, widest_only):
@@ -74,11 +74,10 @@ class Extractor(Stored, tag="extractor"):
                 if most >= front_end.least_in_piece:
                     own = summarise(self.systems[band], band, analysis)
                     piece = Summary(piece.parts | own.parts, piece.quality | own.quality)
-            seconds = max(seconds, most)
             if piece.parts:
                 pieces.append(piece)
         if not pieces:
-            require_speech(audio, seconds, front_end.least_speech)
+            require_speech(audio, 0, front_end.least_speech)
         whole = reduce(add, pieces)
         if not whole.parts:  # its pieces differ in band
             return self.summarise(audio)

@@ -1,12 +1,14 @@
 """Reading format 1, in models and in stores.
 
 Format 1 named classes, and left many settings to the code of its release. Here each class gets its
-tag, and each of those settings is written out. Only JSON is rewritten, so nothing here depends on
-today's classes or defaults, and nothing here may ever be tuned.
+tag, and each of those settings is written out, and nothing here may ever be tuned. Only one part
+comes from today's code: a screen that cuts music out, and leaves plain speech as it is.
 """
 
 import math
 from typing import Any, TypeAlias
+
+from earwitness.voices.detector import MusicScreen
 
 Node: TypeAlias = dict[str, Any]
 
@@ -118,6 +120,7 @@ _MFCC = _node("cepstra", bank=_BANK, count=15, lifter=22, delta_energy=False, no
 _FLOOR = _node(
     "noise-floor", level=_node("level", framing=_FRAMING, band=[200.0, 3600.0]), reach=150
 )
+_NO_CAUTION = _node("caution", same=1.0, different=1.0)
 _VALLEYS = {"valley": 2.0, "least_voiced": 3}
 
 _FRONT_END = _node(
@@ -150,9 +153,14 @@ _FRONT_END = _node(
     energy=_node("energy", window=0.032),
     bandwidth=_node("bandwidth", frames=600, step=125.0, rise=11.0, depth=60.0),
     quality=_node(
-        "assessment", floor=_FLOOR, bank=_BANK, least_voiced=0.05, least_movement=1.6, cleanest=60.0
+        "wary-assessment",
+        floor=_FLOOR,
+        bank=_BANK,
+        least_voiced=0.05,
+        least_movement=1.6,
+        cleanest=60.0,
     ),
-    screen=None,
+    screen=MusicScreen(),
     level=3000.0,
     full_band=6500.0,
     piece=300.0,
@@ -216,6 +224,8 @@ def _object(name: str, fields: Node, pooled: bool) -> Node:
         if pooled:
             return _node("speaker", **fields)
         return _node("summary", parts=fields["parts"], quality=fields["quality"])
+    if name == "Fusion":
+        fields |= {"cued": fields["systems"], "likened": [], "caution": _NO_CAUTION, "plain": None}
     if name == "NeuralSystem":
         del fields["plda"]  # a setting of training, which no summary depends on
     return {"tag": _TAGS[name], "fields": fields | _ADDED.get(name, {})}

@@ -72,7 +72,7 @@ def require_speech(name: object, seconds: Seconds, least: Seconds) -> None:
     """Refuse a recording with too little speech, saying which kind of too little."""
     if seconds == 0:
         raise AudioError(
-            f"{name}: has no speech, only silence, noise, tones or whispers", code="no_speech"
+            f"{name}: has no speech, only silence, noise, tones or music", code="no_speech"
         )
     if seconds < least:
         raise AudioError(

@@ -51,7 +51,7 @@ def write_case_report(
         verdict=verdict,
         caution=GUARDED if verdict.guarded else "",
         sides=[_describe(front_end, *pair) for pair in zip(sides, verdict.quality, strict=True)],
-        contributions=[*rows, ("recording conditions, calibration and bounds", None, rest)],
+        contributions=[*rows, ("conditions, bounds and overlap between the above", None, rest)],
         widest=max(abs(rest), *map(abs, verdict.contributions.values()), math.log(10)),
         tippett=tippett_plot(targets, nontargets, case=verdict.llr),
         targets_below=float(np.mean(targets <= verdict.llr)),

@@ -87,21 +87,26 @@ def conclude(
     fusions: dict[int, Fusion] = {}
     for found in backend.weigh(list(speakers.values()), [probe], rows, 0 * rows):
         fusion, own = backend.fusion(found), found.trials
-        llr[own], unbounded[own] = fusion.llr(found.evidence), fusion.unbounded(found.evidence)
+        llr[own] = fusion.llr(found.evidence)
+        # The rule sees the setting in the store itself, and adds ratios up, which caution distorts.
+        unbounded[own] = fusion.caution.undo(fusion.unbounded(found.evidence))
         fusions |= dict.fromkeys(own.tolist(), fusion)
     for row in np.flatnonzero(~np.isfinite(unbounded)):
         raise damaged(names[row])
     unbounded[np.array([name in owners for name in names]) & (llr >= Costs().threshold)] += _CERTAIN
     order = np.argsort(-unbounded, kind="stable")
     fusion, best = fusions[order[0]], float(llr[order[0]])
-    impostors = Impostors(fusion.validation.nontargets, fusion.validation.pairs)
+    impostors = Impostors(
+        fusion.caution.undo(fusion.validation.nontargets), fusion.validation.pairs
+    )
     ruling = rule(llr[order], unbounded[order], impostors, enrolled=enrolled, search=search)
     # The rule sees past the bounds, but the threshold is read beside the bounded ratio.
+    needed = float(fusion.caution.apply(np.array(min(ruling.threshold, _CERTAIN))))
     if ruling.named:
-        threshold = min(ruling.threshold, best)
+        threshold = min(needed, best)
     else:
         above = math.nextafter(best, math.inf)
-        threshold = above if ruling.ambiguous else max(min(ruling.threshold, _CERTAIN), above)
+        threshold = above if ruling.ambiguous else max(needed, above)
     candidates = [Candidate(names[index], float(llr[index])) for index in order[:top]]
     speaker = candidates[0].speaker if ruling.named else None
     used = [name for system, name in engine.network_names.items() if system in fusion.systems]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import Band
@@ -11,6 +12,7 @@ from earwitness.parallel.dataset import Recipe
 from earwitness.stats.em import MixtureSettings
 from earwitness.systems.by_sex import BySex, UnitsBySex
 from earwitness.systems.default.aligned import Alignment
+from earwitness.systems.default.embedder import Embedder
 from earwitness.systems.default.ivector import IvectorSettings
 from earwitness.systems.default.prosody import ProsodySettings
 from earwitness.systems.default.supervector import SupervectorSettings
@@ -22,7 +24,7 @@ from earwitness.systems.papers.kockmann import PAPER_PROSODY
 from earwitness.systems.papers.language_model import LanguageModelSettings
 from earwitness.systems.papers.segmental import SegmentalSettings
 from earwitness.systems.streams import Background
-from earwitness.systems.system import SystemSettings
+from earwitness.systems.system import System, SystemSettings
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter
@@ -41,8 +43,12 @@ _MEL: dict[Band, Filterbank] = {
 }
 
 
-def default_systems(band: Band) -> dict[str, SystemSettings]:
-    """The systems that measure best, each in its best form."""
+DEFAULT_SYSTEMS = ("embedder", "gmm", "prosody")
+"""Those of `default_systems` that earn their time and bytes. The others are trained on request."""
+
+
+def default_systems(band: Band) -> dict[str, SystemSettings | System[Any]]:
+    """The default preset's systems, each in its best form."""
     filters, count = MaskedFilterbank(_MEL[band], 0.15), 30 if band == "full" else 24
     detail = Trajectories(filters, count, ((2, 17, 13), (5, 13, 9)), pitch=True)
 
@@ -51,6 +57,7 @@ def default_systems(band: Band) -> dict[str, SystemSettings]:
         return Alignment(Background(guide, MixtureSettings(size, 2), stride=6), detail, sharpness)
 
     return {
+        "embedder": Embedder(),
         "gmm": SupervectorSettings(guided(12, 13, 256, 0.6), broad=int(sum(detail.orders <= 5))),
         "gmm.fine": SupervectorSettings(guided(24, 11, 192, 0.5), eigenchannels=100, cohort=220),
         "ivector": IvectorSettings(guided(12, 13, 128, 0.5)),

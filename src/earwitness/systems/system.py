@@ -9,7 +9,7 @@ a background model or a subspace that has heard someone scores them quite differ
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
@@ -40,7 +40,7 @@ class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
         """
 
     def cues(self, side: SpeakerT | ProbeT) -> tuple[float, ...]:
-        """Numbers about one side alone that tell fusion how far to trust its scores."""
+        """Numbers about one side alone, by which a fusion of format 1 trusts its scores."""
         return ()
 
     def likeness(self, speakers: Sequence[SpeakerT], probes: Sequence[ProbeT]) -> Floats | None:
@@ -54,7 +54,9 @@ class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
         """A short vector whose dot products roughly rank speakers for a probe, if there is one."""
         return None
 
-    def adapted(self, system: "System[SummaryT]", data: Dataset[Analysis]) -> Self:
+    def adapted(
+        self, system: "System[SummaryT]", data: Dataset[Analysis]
+    ) -> "Scorer[SummaryT, Any, Any]":
         """This scorer with its cohort, if it has one, moved towards a user's recordings."""
         return self
 

@@ -97,4 +97,5 @@ def _segmenter(model: Model, units: Units) -> Segmenter:
         return model.segmenters[units]
     if units == "syllables":
         return syllabifier(model.segmenters.get("phones"))
-    raise ModelError(f"the model has no {units} recogniser; train one that has those units")
+    message = f"the model has no {units} recogniser; train one with {units} among its units"
+    raise ModelError(message, option="units")

@@ -20,6 +20,7 @@ from earwitness.parallel.workspace import Workspace
 from earwitness.systems.by_sex import split_as
 from earwitness.systems.system import System, SystemSettings
 from earwitness.training.development import develop
+from earwitness.training.familiar import discount_heard
 from earwitness.training.folds import Folds
 from earwitness.training.protocol import TOO_EASY, make_folds, make_protocol
 from earwitness.training.settings import Settings
@@ -108,12 +109,13 @@ def train_branch(
             develop(space, build, band, protocol, settings.simulated_weight),
         ),
     )
-    sets = _sets_at_hand({key: each for key, each in systems.items() if key in settings.names()})
+    trials = discount_heard(trials, systems, band, protocol)
+    sets = sets_at_hand({key: each for key, each in systems.items() if key in settings.names()})
     fusions = tuple(train_fusion(trials, each, settings.method) for each in sets)
     return systems, Branch(scorers, fusions), trials
 
 
-def _sets_at_hand(systems: Systems) -> Iterator[tuple[str, ...]]:
+def sets_at_hand(systems: Systems) -> Iterator[tuple[str, ...]]:
     """The systems, then all that remains of them as more and more networks are missing."""
     networks = networks_among(systems)
     for count in range(min(len(networks) + 1, len(systems))):

@@ -14,8 +14,10 @@ from earwitness.model.backend import Backend, Branch
 from earwitness.model.extractor import Systems
 from earwitness.model.model import Model
 from earwitness.parallel.workspace import Workspace, open_workspace
+from earwitness.systems.default.network import PlainCosine
 from earwitness.training.branch import by_speaker, with_speech
 from earwitness.training.development import develop
+from earwitness.training.familiar import discount_heard
 from earwitness.training.pieces import decode_corpora
 from earwitness.training.protocol import TOO_EASY, make_protocol
 from earwitness.training.takes import Take, cut_takes, original_takes
@@ -95,6 +97,10 @@ def _adapt(
     at_hand = branch.only(systems)
     # A fusion that cannot be refitted holds only for the cohorts that it was fitted with.
     missing, base = [key for key in branch.scorers if key not in systems], at_hand.fusions[0]
+    # Adapting gives these a cohort, so that their scores are cosines no longer.
+    plain = [
+        k for k, each in branch.scorers.items() if isinstance(each, PlainCosine) and not missing
+    ]
 
     def adapt(fold: int | None) -> tuple[Systems, Branch]:
         data = by_speaker(space, protocol.folds.outside(fold, takes))
@@ -102,11 +108,15 @@ def _adapt(
         return systems, Branch(scorers)
 
     def fit(trials: Development) -> Fusion:
-        return fit_fusion(trials, base.systems, "logistic", base)
+        return fit_fusion(trials, base.systems, "logistic", base.rescaled(plain, trials))
 
     given = develop(space, lambda _: (systems, at_hand), band, protocol)
     trials = given if missing else develop(space, adapt, band, protocol)
-    refitted = {f.systems: train_fusion(trials, f.systems, "logistic", f) for f in at_hand.fusions}
+    trials = discount_heard(trials, systems, band, protocol)
+    refitted = {
+        f.systems: train_fusion(trials, f.systems, "logistic", f.rescaled(plain, trials))
+        for f in at_hand.fusions
+    }
     own, same = refitted[base.systems], trials.is_target
     whole = own.inheriting(base)
     before = measure(base.llr(given.evidence), same).cllr

@@ -16,7 +16,7 @@ from earwitness.hub.catalogue import DEFAULT, NONE
 from earwitness.hub.notices import going_without
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.systems.by_sex import EachSex
-from earwitness.systems.catalogue import default_systems, paper_systems
+from earwitness.systems.catalogue import DEFAULT_SYSTEMS, default_systems, paper_systems
 from earwitness.systems.default.network import NetworkSystem
 from earwitness.systems.papers.kockmann import KockmannSettings
 from earwitness.systems.system import System, SystemSettings
@@ -26,7 +26,7 @@ from earwitness.units.mlp_phones import MlpPhoneSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter
 from earwitness.units.syllables import SyllableSettings
-from earwitness.voices.front_end import FRONT_END
+from earwitness.voices.front_end import FRONT_END, PAPER_FRONT_END
 
 Preset: TypeAlias = Literal["default", "paper"]
 
@@ -39,7 +39,7 @@ class Settings(Stored):
     """Start from `Settings.of`, and change fields with `dataclasses.replace`.
 
     Attributes:
-        systems: Names of the systems to train and fuse; None for all of the preset's.
+        systems: Names of the systems to train and fuse; None for the preset's own.
         custom: Settings that replace those of a named system, or define a new one. A `System`
             needs no training, and stands for itself.
         variants: Forms of the paper's prosody system to score beside the others, but not fuse.
@@ -91,7 +91,13 @@ class Settings(Stored):
         )
         if preset == "default":
             return settings
-        return replace(settings, augmentation=Augmentation(), method="svm", bands=("telephone",))
+        return replace(
+            settings,
+            augmentation=Augmentation(),
+            method="svm",
+            bands=("telephone",),
+            front_end=PAPER_FRONT_END,
+        )
 
     def __post_init__(self) -> None:
         _check("preset", [self.preset], ("default", "paper"))
@@ -176,14 +182,15 @@ class Settings(Stored):
         """The systems that are fused."""
         if self.systems is not None:
             return self.systems
-        return tuple({**self._presets("telephone")[self.preset], **self.custom})
+        own = DEFAULT_SYSTEMS if self.preset == "default" else self._presets("telephone")["paper"]
+        return tuple(dict.fromkeys([*own, *self.custom]))
 
     def _known(self, band: Band) -> Mapping[str, SystemSettings | System[Any]]:
         """Where both presets have a name, as with `gmm`, it means this preset's system."""
         presets = self._presets(band)
         return {**presets["default"], **presets["paper"], **presets[self.preset], **self.custom}
 
-    def _presets(self, band: Band) -> dict[Preset, dict[str, SystemSettings]]:
+    def _presets(self, band: Band) -> dict[Preset, Mapping[str, SystemSettings | System[Any]]]:
         return {
             "default": default_systems(band),
             "paper": paper_systems(self.alisp, self.phones, self.syllables),

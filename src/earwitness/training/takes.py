@@ -45,6 +45,7 @@ class Take:
 
     Attributes:
         copy: Tells apart takes that differ only by chance.
+        line: If there is one, all takes with this number go through the same channel.
         voices: Other speakers, for babble.
         keep: Whether to keep a simulated channel's output on disk, as it is read many times.
         long: Whether it joins the audio of several other takes.
@@ -56,6 +57,7 @@ class Take:
     speed: float = 1.0
     channel: bool = False
     copy: int = 0
+    line: int | None = None
     voices: tuple[Piece, ...] = ()
     keep: bool = False
     long: bool = False
@@ -106,7 +108,7 @@ class Take:
     def sound(self) -> str:
         """A digest of the audio alone, which also seeds everything random about it."""
         names = [[each.path.parts[-2:] for each in group] for group in (self.pieces, self.voices)]
-        return digest([names, self.rate, self.cut, self.speed, self.channel, self.copy])
+        return digest([names, self.rate, self.cut, self.speed, self.channel, self.copy, self.line])
 
     @cached_property
     def _folder(self) -> Path:
@@ -128,6 +130,7 @@ class Take:
         samples = change_speed(samples, self.speed)
         if self.channel:
             voices = [piece.read(self.rate) for piece in self.voices]
+            rng = rng if self.line is None else np.random.default_rng(self.line)
             samples = simulate_channel(samples, rate=self.rate, rng=rng, voices=voices)
         return samples
 

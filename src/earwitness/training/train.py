@@ -23,6 +23,7 @@ from earwitness.training.settings import Settings
 from earwitness.training.takes import copied_takes, original_takes
 
 Corpora: TypeAlias = Corpus | PathLike | Iterable[Corpus | PathLike]
+Sizes: TypeAlias = tuple[dict[str, Any], ...]
 
 _LEAST_FULL_BAND = 0.3  # share of the audio that must have the full band for it to be modelled
 
@@ -89,12 +90,7 @@ def train_in(space: Workspace, corpora: Sequence[Corpus], settings: Settings) ->
     data = space.dataset(background_takes(telephone, copies, settings))
     segmenters = {kind: data.trained(recipe) for kind, recipe in settings.segmenters().items()}
     described = describe(corpora, pieces)
-    card = {
-        "earwitness": version("earwitness"),
-        "preset": settings.preset,
-        "trained_on": described,
-        "calibrated_on": dict.fromkeys(branches, described),
-    }
+    card = make_card(settings, described, dict.fromkeys(branches, described))
     model = Model(Extractor(settings.front_end, systems), Backend(branches), segmenters, card)
     return Trained(model, development)
 
@@ -111,7 +107,16 @@ def bands_of(pieces: Sequence[Piece], wanted: Iterable[Band]) -> list[Band]:
     return ["telephone", "full"]
 
 
-def describe(corpora: Sequence[Corpus], pieces: Sequence[Piece]) -> tuple[dict[str, Any], ...]:
+def make_card(settings: Settings, trained: Sizes, calibrated: dict[Band, Sizes]) -> dict[str, Any]:
+    return {
+        "earwitness": version("earwitness"),
+        "preset": settings.preset,
+        "trained_on": trained,
+        "calibrated_on": calibrated,
+    }
+
+
+def describe(corpora: Sequence[Corpus], pieces: Sequence[Piece]) -> Sizes:
     """What a model's card says of each corpus. It names no speaker and no file."""
     rows = []
     for index, corpus in enumerate(corpora):

@@ -13,14 +13,11 @@ from earwitness.voices.speech import NoiseFloor
 
 
 class Assessment(Step[Quality], tag="assessment"):
-    """A recording's `Quality`. Waves, fire and engines rise and fall like speech, but get none."""
+    """A recording's `Quality`."""
 
     costly: ClassVar[bool] = True
 
     floor: NoiseFloor = NoiseFloor()
-    bank: Filterbank = Filterbank()
-    least_voiced: float = 0.05  # share of the speech
-    least_movement: float = 1.6  # speech has about 7, and 1 in 100 of its noisy excerpts under 3
     cleanest: float = 60.0  # dB; gated or digital silence would otherwise give any ratio at all
 
     def compute(self, analysis: Analysis) -> Quality:
@@ -29,6 +26,17 @@ class Assessment(Step[Quality], tag="assessment"):
         clearance = (analysis[self.floor.level] - analysis[self.floor])[analysis.speech]
         snr = min(float(np.quantile(clearance, 0.75)), self.cleanest)
         return Quality(len(clearance) / FRAME_RATE, snr, analysis.bandwidth)
+
+    def _has_voice(self, analysis: Analysis) -> bool:
+        return bool(analysis.speech.any())
+
+
+class WaryAssessment(Assessment, tag="wary-assessment"):
+    """For a detector that goes by level: waves, fire and engines rise and fall as speech does."""
+
+    bank: Filterbank = Filterbank()
+    least_voiced: float = 0.05  # share of the speech
+    least_movement: float = 1.6  # speech has about 7, and 1 in 100 of its noisy excerpts under 3
 
     def _has_voice(self, analysis: Analysis) -> bool:
         """Whether the active frames have some pitch, and a spectrum that moves as formants do."""

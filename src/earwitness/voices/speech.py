@@ -1,4 +1,4 @@
-"""Speech activity detection.
+"""Levels, noise floors, and the speech detector that goes by them alone.
 
 Speech rises and falls with its syllables, so a frame counts when it stands clear of the level
 that the recording keeps returning to around it. Steady sounds never do, however loud; beeps and
@@ -20,7 +20,7 @@ class Level(Step[Floats], tag="level"):
     band: tuple[Hertz, Hertz] = (200.0, 3600.0)
 
     def compute(self, analysis: Analysis) -> Floats:
-        power = _moving_sum(self.in_band(analysis).sum(axis=1), 2)
+        power = moving_sum(self.in_band(analysis).sum(axis=1), 2)
         level: Floats = 10 * np.log10(np.maximum(power, 1.0))
         return level
 
@@ -60,15 +60,15 @@ class LevelDetector(Step[Mask], tag="level-detector"):
         active &= ~self._tonal(self.floor.level.in_band(analysis), active)
         if active.any():
             active &= level > np.quantile(level[active], 0.9) - self.depth
-        cores = _moving_sum(active, self.shortest) > 2 * self.shortest - 2
+        cores = moving_sum(active, self.shortest) > 2 * self.shortest - 2
         return active & widen(cores, self.reach)
 
     def _tonal(self, power: Floats, active: Mask) -> Mask:
         """Frames around which the active ones have nearly all their power in one or two lines."""
         total = power.sum(axis=1)
-        sounding = active & (total > 0.15 * _moving_sum(total, 2))  # not a beep's fading edge
-        shares = _moving_sum(_line_shares(power, sounding), self.tone_reach)
-        tonal: Mask = shares > self.tone_share * _moving_sum(sounding, self.tone_reach)
+        sounding = active & (total > 0.15 * moving_sum(total, 2))  # not a beep's fading edge
+        shares = moving_sum(_line_shares(power, sounding), self.tone_reach)
+        tonal: Mask = shares > self.tone_share * moving_sum(sounding, self.tone_reach)
         return tonal
 
 
@@ -85,10 +85,11 @@ class Audible(Step[Mask], tag="audible"):
 
 def widen(frames: Mask, reach: int) -> Mask:
     """The frames within `reach` of a chosen one."""
-    return _moving_sum(frames, reach) > 0.5
+    return moving_sum(frames, reach) > 0.5
 
 
-def _moving_sum(values: Floats | Mask, reach: int) -> Floats:
+def moving_sum(values: Floats | Mask, reach: int) -> Floats:
+    """The sum over `reach` frames to each side."""
     if not len(values):
         return np.zeros(0)
     return np.convolve(values.astype(np.float64), np.ones(2 * reach + 1))[reach:-reach]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,13 +14,12 @@ from earwitness.base.types import Floats, PathLike, Seconds
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import resample
 from earwitness.features.network import Network, open_network, recognise
-from earwitness.features.spectrum import FRAME_RATE
 from earwitness.hub.catalogue import EMBEDDERS, Published
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.plda import PldaSettings
 from earwitness.systems.scorers.cosine import CosineScorer, Projection, unit
 from earwitness.systems.scorers.plda import Discriminant, labelled_vectors
-from earwitness.systems.system import System
+from earwitness.systems.system import Scorer, System
 from earwitness.voices.speech import widen
 
 _PLDA, _COHORT, _CLOSEST = PldaSettings(0.5, 1.0), 600, 0.25
@@ -44,7 +43,40 @@ class NetworkProjection(Projection[Embedding], tag="network-projection"):
         return self.discriminant.weighted(np.stack([s.total / (s.weight or 1) for s in summaries]))
 
 
-class NetworkSystem(System[Embedding], tag="network-system"):
+class EmbeddingSystem(System[Embedding]):
+    """A network's embeddings, whitened for the variation within the corpus's speakers."""
+
+    slow: ClassVar[bool] = True
+
+    def fit(self, data: Dataset[Analysis]) -> CosineScorer[Embedding]:
+        vectors, speakers = labelled_vectors(data, lambda analysis: analysis[self].vector)
+        projection = NetworkProjection(Discriminant.train(vectors, speakers, _PLDA))
+        return CosineScorer.train(projection, self, data, size=_COHORT, share=_CLOSEST)
+
+
+class PlainCosine(Scorer[Embedding, Floats, Floats], tag="plain-cosine"):
+    """Compares embeddings as they come, so it holds nothing that their network computed."""
+
+    def enrol(self, summaries: Sequence[Embedding]) -> Floats:
+        return unit(unit(np.stack([each.total for each in summaries])).sum(axis=0))
+
+    def probe(self, summary: Embedding) -> Floats:
+        return self.enrol([summary])
+
+    def score(self, speakers: Sequence[Floats], probes: Sequence[Floats]) -> Floats:
+        return np.stack(speakers, dtype=np.float64) @ np.stack(probes, dtype=np.float64).T
+
+    def sketch(self, side: Floats) -> Floats:
+        return side
+
+    def adapted(
+        self, system: System[Embedding], data: Dataset[Analysis]
+    ) -> Scorer[Embedding, Any, Any]:
+        """A full back end, from the user's recordings."""
+        return system.fit(data)
+
+
+class NetworkSystem(EmbeddingSystem, tag="network-system"):
     """A network whose weights are not in the model, so that it runs only once it has its `network`.
 
     Attributes:
@@ -55,8 +87,6 @@ class NetworkSystem(System[Embedding], tag="network-system"):
         margin: Frames of pause kept on each side of speech.
         network: The network itself, once it is found on this machine. It is no part of the model.
     """
-
-    slow: ClassVar[bool] = True
 
     name: str
     signature: Floats
@@ -111,14 +141,8 @@ class NetworkSystem(System[Embedding], tag="network-system"):
         total = Embedding(np.zeros_like(self.signature), 0.0)
         if not kept.any():
             return total
-        frames = analysis.samples[: len(kept) * analysis.rate // FRAME_RATE].reshape(len(kept), -1)
-        samples = resample(frames[kept].ravel() / 32768, analysis.rate, RATE)
+        samples = resample(analysis.samples_of(kept) / 32768, analysis.rate, RATE)
         for window in np.array_split(samples, int(np.ceil(len(samples) / RATE / self.window))):
             seconds = len(window) / RATE
             total += Embedding(seconds * unit(self.network.embed(window)), seconds)
         return total
-
-    def fit(self, data: Dataset[Analysis]) -> CosineScorer[Embedding]:
-        vectors, speakers = labelled_vectors(data, lambda analysis: analysis[self].vector)
-        projection = NetworkProjection(Discriminant.train(vectors, speakers, _PLDA))
-        return CosineScorer.train(projection, self, data, size=_COHORT, share=_CLOSEST)

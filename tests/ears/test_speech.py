@@ -5,8 +5,9 @@ from scipy.signal import lfilter
 from voices import analyse, speak, telephone
 
 from earwitness.audio.channel import add_noise
+from earwitness.features.analysis import Analysis
 from earwitness.features.quality import Quality
-from earwitness.voices.front_end import FRONT_END
+from earwitness.voices.front_end import FRONT_END, PAPER_FRONT_END
 
 TIME = np.arange(20 * 8000) / 8000
 NOISE = np.random.default_rng(0).normal(0, 1, len(TIME))
@@ -32,9 +33,10 @@ NOT_SPEECH = {
 }
 
 
+@pytest.mark.parametrize("front_end", [FRONT_END, PAPER_FRONT_END], ids=["network", "level"])
 @pytest.mark.parametrize("name", NOT_SPEECH)
-def test_other_sounds_are_not_speech(name):
-    assert analyse(NOT_SPEECH[name], 8000).quality.seconds < 0.3
+def test_other_sounds_are_not_speech(name, front_end):
+    assert Analysis(NOT_SPEECH[name], 8000, front_end).quality.seconds < 0.3
 
 
 def test_speech_is_found_and_pauses_are_not():
@@ -50,9 +52,14 @@ def test_speech_is_found_and_pauses_are_not():
 def test_minutes_of_leading_silence_change_nothing(hiss):
     samples = telephone(speak(3, 0)[0])
     silence = np.random.default_rng(1).normal(0, hiss, 180 * 8000)
-    plain, late = analyse(samples, 8000), analyse(np.r_[silence, samples], 8000)
+    sides = samples, np.r_[silence, samples]
+    plain, late = (Analysis(each, 8000, PAPER_FRONT_END) for each in sides)
     assert not late.speech[:18000].any()
     assert late.quality.seconds == pytest.approx(plain.quality.seconds, rel=0.02)
+    # The network hears 2.5 s to each side, so only frames within that of the silence may differ.
+    plain, late = (analyse(each, 8000).speech for each in sides)
+    assert not late[:18000].any()
+    assert np.mean(late[18250:] != plain[250:]) < 0.01
 
 
 def test_noise_lowers_the_measured_ratio_by_as_much():
