@@ -44,7 +44,7 @@ def discount_heard(
     """The trials, in which those of heard speakers count for little if enough others remain."""
     likeness = likeness_to_heard(systems, band, protocol.takes)
     heard = np.array([likeness.get(person, 0) > _SAME_VOICE for person in protocol.folds.of])
-    either = heard[trials.speakers].any(axis=1)
+    either = heard[trials.speakers[:, 0]] | heard[trials.speakers[:, 1]]
     others = len(np.unique(trials.speakers[trials.is_target & ~either]))
     if not either.any() or others < 2 * LEAST_SPEAKERS:
         return trials
