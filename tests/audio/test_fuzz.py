@@ -95,3 +95,10 @@ def test_recordings(talk, encode, name, codec, options):
         stated = {"encoding": "alaw", "rate": 8000} if number % 7 == 0 else {}
         with suppress(AudioError):
             assert np.isfinite(next(read_pieces(Source(data, **stated), seconds=1))).all()
+
+
+def test_a_wav_whose_stated_coding_decodes_no_packet_is_refused(talk, encode):
+    data = bytearray(encode("a.wav", talk(0.1), codec="pcm_s16le").read_bytes())
+    data[20:22] = b"\x01\x20"  # DTS
+    with pytest.raises(AudioError):
+        next(read_pieces(Source(bytes(data)), seconds=1))

@@ -62,7 +62,8 @@ def _late(frame: av.AudioFrame, due: Seconds) -> Seconds:
 
 def silence(like: av.AudioFrame | av.AudioCodecContext, count: int) -> Iterator[av.AudioFrame]:
     """Frames of `count` silent samples in all, in the form of a frame or of a decoder's output."""
-    assert like.format is not None  # a decoded frame has one
+    if like.format is None:  # a decoder that has not managed one packet
+        return
     zero = b"\x80" if like.format.name.startswith("u8") else b"\0"
     for done in range(0, count, _SILENT_SAMPLES):
         frame = av.AudioFrame(like.format, like.layout, min(count - done, _SILENT_SAMPLES))
