@@ -102,3 +102,11 @@ def test_a_wav_whose_stated_coding_decodes_no_packet_is_refused(talk, encode):
     data[20:22] = b"\x01\x20"  # DTS
     with pytest.raises(AudioError):
         next(read_pieces(Source(bytes(data)), seconds=1))
+
+
+def test_another_talkers_turn_of_no_length_parts_nothing(tmp_path):
+    lines = (
+        f"SPEAKER call 1 {turn} <NA> <NA>\n" for turn in ("0 4 <NA> <NA> a", "3 0 <NA> <NA> b")
+    )
+    (tmp_path / "turns").write_text("".join(lines))
+    assert read_turns(tmp_path / "turns", "a") == ((0, 4),)

@@ -64,5 +64,5 @@ def subtract(spans: Spans, holes: Spans) -> Spans:
                 break
             index += 1
         left.append((start, end))
-    # Sums of rounded times leave slivers.
-    return tuple((start, end) for start, end in left if end - start > 1e-6)
+    # Sums of rounded times leave slivers, and a hole of no length parts nothing.
+    return merge_spans((start, end) for start, end in left if end - start > 1e-6)
