@@ -356,3 +356,11 @@ def test_summaries_are_valid_only_under_the_same_front_end():
     fewer = extractor.only(["gmm"])
     assert [entries.reads(new, extractor) for new in (fewer, louder)] == [True, False]
     assert not entries.reads(extractor, fewer)
+
+
+def test_a_stores_engine_and_people_give_the_stores_answers(store):
+    engine, audio = store.engine, voice(ANN, 9)
+    probe = engine.probe(*engine.summarise(audio))
+    assert store.engine is engine
+    assert engine.judge(store.pooled("ANN"), probe).systems == store.verify("ann", audio).systems
+    assert store.search(probe, top=1) == store.identify(audio, top=1)

@@ -19,9 +19,10 @@ from earwitness.base.types import PathLike
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.engine import AnyModel, Engine, Networks, resolve
+from earwitness.features.bands import Band
 from earwitness.model.model import Model
 from earwitness.model.pooled import facing
-from earwitness.model.voiceprint import Summary
+from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import start_workers
 from earwitness.stats.detection import Costs
@@ -89,6 +90,16 @@ class Store:
         self._asked, self._neural = model, neural
         self._loaded: tuple[str, Model] | None = None
         self._running: tuple[_Setup, Engine] | None = None
+
+    @property
+    def engine(self) -> Engine:
+        """What the store runs on now, or a new one would: the same object until that changes."""
+        return self._open(create=True)[1]
+
+    def pooled(self, name: str, band: Band = "full") -> Speaker:
+        """A person as `engine` judges them, in the form that suits a probe of this band."""
+        with self._people(self._setup()) as people:
+            return people.pooled(people.find(name))[-1 if band == "full" else 0]
 
     def enroll(
         self, name: str, *recordings: Audio, keep_audio: bool = False, force: bool = False
@@ -181,12 +192,26 @@ class Store:
         `prior` is the probability that the speaker is enrolled, and `false_alarm_rate` the share
         of searches for a stranger that may name somebody.
         """
-        search, top = Search(prior, false_alarm_rate), max(top, 1)
-        setup, engine = self._open()
+        search, engine = Search(prior, false_alarm_rate), self._open()[1]
         heard = hear(engine.extractor, as_audio(audio))
-        probe = engine.probe(heard.summary)
+        return self._search(engine.probe(heard.summary), heard.digest, search, top)
+
+    @one_blas_thread()
+    def search(
+        self,
+        probe: Probe,
+        *,
+        top: int = 5,
+        prior: float = Search.prior,
+        false_alarm_rate: float = Search.false_alarm_rate,
+    ) -> Identification:
+        """`identify` for one voice that `engine` has already made into a probe."""
+        return self._search(probe, "", Search(prior, false_alarm_rate), top)
+
+    def _search(self, probe: Probe, digest: str, search: Search, top: int) -> Identification:
+        (setup, engine), top = self._open(), max(top, 1)
         with self._people(setup) as people:
-            names, owners = self._everybody(people), people.owners(heard.digest)
+            names, owners = self._everybody(people), people.owners(digest)
             sketched = sketches(engine.backend, probe)
             chosen = shortlist(people.database, list(names), sketched, max(SHORTLIST, top))
             speakers = {names[one]: facing(people.pooled(one), probe) for one in chosen + owners}
