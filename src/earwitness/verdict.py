@@ -18,7 +18,7 @@ from earwitness.wording import statement
 Decision: TypeAlias = Literal["same", "different", "inconclusive"]
 
 _DIFFERENT, _NOTABLE = -math.log(10), math.log(1.5)
-_LITTLE_SPEECH, _AMPLE_SPEECH, _NOISY = 4.0, 15.0, 15.0  # seconds, seconds, dB
+_LITTLE_SPEECH, AMPLE_SPEECH, _NOISY = 4.0, 15.0, 15.0  # seconds, seconds, dB
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def advise(quality: tuple[Quality, Quality], network_unused: bool) -> str:
         return (
             f"Less noise would help most: in {noisy_name}, speech is {noisy.snr:.0f} dB above it."
         )
-    if short.seconds < _AMPLE_SPEECH:
+    if short.seconds < AMPLE_SPEECH:
         return more
     if narrow.bandwidth < 0.7 * max(each.bandwidth for each in quality):
         reach = f"{narrow_name} stops at {narrow.bandwidth / 1000:.1f} kHz"

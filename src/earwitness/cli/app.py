@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from earwitness.cli import corpora, networks, speakers, voices
+from earwitness.cli import corpora, networks, serve, speakers, voices
 
 app = typer.Typer(
     help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
@@ -25,6 +25,7 @@ for command in (
     corpora.evaluate,
     corpora.experiment,
     voices.segment,
+    serve.serve,
 ):
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")
