@@ -18,6 +18,7 @@ _HOMES = {
     "engine": ("Engine",),
     "evaluation.evaluate": ("Evaluation", "evaluate"),
     "experiments.run": ("experiment",),
+    "live.stream": ("Stream", "Update"),
     "model.model": ("Model", "load"),
     "report.evaluation": ("write_evaluation_report",),
     "tasks.networks": ("NetworkStatus", "download_networks", "networks"),
@@ -55,6 +56,8 @@ if TYPE_CHECKING:
     from earwitness.evaluation.evaluate import Evaluation as Evaluation
     from earwitness.evaluation.evaluate import evaluate as evaluate
     from earwitness.experiments.run import experiment as experiment
+    from earwitness.live.stream import Stream as Stream
+    from earwitness.live.stream import Update as Update
     from earwitness.model.model import Model as Model
     from earwitness.model.model import load as load
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report

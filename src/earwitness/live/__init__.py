@@ -1,0 +1,1 @@
+"""Verdicts on a call while it goes on."""

@@ -1,0 +1,76 @@
+"""Adding up the voice that speaks now, and noticing when another takes over."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from earwitness.base.types import Seconds
+from earwitness.fusion.fusion import Fusion
+from earwitness.live.segments import Segment
+from earwitness.model.backend import Backend
+from earwitness.model.pooled import seconds
+from earwitness.model.voiceprint import Probe, Speaker, Summary
+
+_ENOUGH: Seconds = 60.0  # of one voice: models are calibrated on no more
+_USUAL = -0.5  # a segment whose `llr` against the voice is lower adds the difference to the doubt
+_CHANGE = 2.0  # doubt from which the voice is another
+_WAITING = 5  # most segments that are held in doubt
+
+
+@dataclass(frozen=True)
+class Look:
+    """Attributes:
+    probe: All that has been heard of the voice that speaks now.
+    new: Whether that voice has just taken over from another.
+    """
+
+    probe: Probe
+    new: bool
+
+
+class Follower:
+    """Compares each segment with the call's own earlier speech, whoever is claimed.
+
+    One voice on one line matches itself far better than it matches an enrolment, so this sees a
+    change sooner. It is Page's cumulative sum: a poor match raises a doubt, and a good one lowers
+    it. Doubted segments wait, so that they do not blur the voice that they are compared with.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._voice: Summary | None = None
+        self._waiting: list[Summary] = []
+        self._doubt = 0.0
+        self._probe: Probe | None = None
+
+    def take(self, segment: Segment) -> Look:
+        summary, voice, new = segment.summary, self._voice, False
+        if segment.draft:
+            return Look(self._backend.probe(summary), False)
+        if voice is None:
+            voice = summary
+        else:
+            backend = self._backend
+            match, _ = weigh(backend, backend.enrol([voice]), backend.probe(summary))
+            self._doubt = max(self._doubt + _USUAL - match, 0)
+            self._waiting = [*self._waiting, summary][-_WAITING:]
+            if new := self._doubt >= _CHANGE:
+                # The change most likely fell within the first of them.
+                voice = reduce(add, self._waiting[1:] or self._waiting)
+            elif self._doubt == 0 and seconds(voice) < _ENOUGH:
+                voice = reduce(add, self._waiting, voice)
+            if new or self._doubt == 0:
+                self._waiting, self._doubt = [], 0.0
+        if voice is not self._voice or self._probe is None:
+            self._voice, self._probe = voice, self._backend.probe(voice)
+        return Look(self._probe, new)
+
+
+def weigh(backend: Backend, speaker: Speaker, probe: Probe) -> tuple[float, Fusion]:
+    """One log-likelihood ratio, without its explanation, and the calibration that gave it."""
+    only = np.zeros(1, np.int64)
+    (found,) = backend.weigh([speaker], [probe], only, only)
+    fusion = backend.fusion(found)
+    return float(fusion.llr(found.evidence)[0]), fusion
