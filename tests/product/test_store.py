@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import earwitness
 from earwitness.base.errors import StoreError
-from earwitness.store import store as store_module
+from earwitness.store import search
+from earwitness.store.roll import Roll
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def test_enrol_verify_list_and_remove(run, model_file, strangers, tmp_path):
     found = json.loads(run("verify", "--speaker", "zoë o'neil", files[2], "--json", *where)[1])
     trial, enrolled = earwitness.Trials.of([("z", "s100-2")]), {"z": ["s100-0", "s100-1"]}
     listed = earwitness.score(trial, strangers, enrollments=enrolled, model=model_file).columns
-    assert found["systems"]["gmm"] == pytest.approx(listed["gmm"][0], abs=1e-4)
+    assert found["systems"]["gmm"] == pytest.approx(listed["gmm"][0], abs=0.05)  # rounded
 
     assert run("speakers", "remove", "Zoë O'Neil", *where)[0] == 0
     status, _, errors = run("verify", "--speaker", "Zoë O'Neil", files[2], *where)
@@ -74,7 +75,7 @@ def test_identify_ranks_and_its_shortlist_keeps_the_best(
         store.add(f"s{100 + number}", {"0": voiceprint})
     full = store.identify(strangers / "s104-1.wav", top=2)
     assert (full.candidates[0].speaker, full.enrolled) == ("s104", 8)
-    monkeypatch.setattr(store_module, "SHORTLIST", 2)
+    monkeypatch.setattr(search, "SHORTLIST", 2)
     (best,) = store.identify(strangers / "s104-1.wav", top=1).candidates
     assert best.speaker == "s104"
     assert best.llr == pytest.approx(full.candidates[0].llr, rel=1e-14)  # BLAS rounds by shape
@@ -108,7 +109,7 @@ def test_an_enrolment_file_is_named_whatever_the_search_and_the_shortlist(
     file = strangers / "s104-1.wav"
     store.enroll("owner", file)
     store.add("other", {"0": voiceprints[1]})
-    monkeypatch.setattr(store_module, "shortlist", lambda *_: [2])
+    monkeypatch.setattr(Roll, "shortlist", lambda *_: [2])
     assert store.identify(file, false_alarm_rate=1e-12).speaker == "owner"
     store.enroll("twin", file)
     assert store.identify(file).ambiguous
@@ -118,7 +119,8 @@ def test_a_store_keeps_its_own_model(store, strangers, model):
     store.enroll("a", strangers / "s100-0.wav")
     expected = earwitness.verify(strangers / "s100-0.wav", strangers / "s100-1.wav", model=model)
     reopened = earwitness.Store(store.path).verify("a", strangers / "s100-1.wav")
-    assert reopened.systems == pytest.approx(expected.systems, abs=1e-9)
+    assert reopened.systems.pop("gmm") == pytest.approx(expected.systems.pop("gmm"), abs=0.05)
+    assert reopened.systems == pytest.approx(expected.systems, abs=1e-9)  # only `gmm` is rounded
     with pytest.raises(StoreError, match="another model"):
         earwitness.Store(store.path, model=earwitness.load()).enroll("b", strangers / "s101-0.wav")
 
@@ -132,7 +134,7 @@ def test_removal_erases_the_name_and_every_voiceprint(store, model, voiceprints)
             for table, column in (
                 ("pooled", "voiceprint"),
                 ("recordings", "voiceprint"),
-                ("sketches", "sketch"),
+                ("band_sketches", "sketch"),
             ):
                 for (blob,) in database.execute(f"SELECT {column} FROM {table} WHERE speaker = 2"):
                     secrets |= {blob[len(blob) * n // 7 :][:24] for n in (1, 2, 3, 4)}
@@ -162,7 +164,7 @@ def test_a_kill_in_mid_write_loses_only_the_unconfirmed(store, model_file, stran
     script = (
         "import os, sys, earwitness\n"
         "from earwitness.store import people\n"
-        "people.sketches = lambda *_: os.kill(os.getpid(), 9)\n"
+        "people.sketch = lambda *_: os.kill(os.getpid(), 9)\n"
         "earwitness.Store(sys.argv[1], model=sys.argv[2]).enroll('lost', sys.argv[3])"
     )
     arguments = [store.path, model_file, strangers / "s101-0.wav"]

@@ -227,7 +227,7 @@ def test_upgrade_adds_a_network_from_kept_audio(tmp_path):
     assert after == pytest.approx(before, rel=1e-2)
 
 
-@pytest.mark.parametrize("statement", ["REPLACE INTO pooled VALUES (2", "COMMIT"])
+@pytest.mark.parametrize("statement", ["DELETE FROM pooled WHERE speaker = 2", "COMMIT"])
 def test_a_store_killed_during_upgrade_opens_with_everybody(released, statement):
     before = released.verify("voice a", TESTED).llr
     script = f"""

@@ -22,16 +22,23 @@ CONDITIONS = (
 def conditions(
     enrolled: Sequence[Quality], recordings: Sequence[int], tested: Sequence[Quality]
 ) -> Floats:
-    """`CONDITIONS` of every pair: (speakers, probes, conditions). Speech and counts are logs.
+    """`CONDITIONS` of every pair: (speakers, probes, conditions). Speech and counts are logs."""
+    return paired_conditions(quality_table(enrolled), recordings, quality_table(tested))
+
+
+def quality_table(sides: Sequence[Quality]) -> Floats:
+    """Speech, noise and bandwidth: (sides, 3)."""
+    return np.array([(max(each.seconds, 0.1), each.snr, each.bandwidth) for each in sides])
+
+
+def paired_conditions(
+    enrolled: Floats, recordings: Sequence[int] | Floats, tested: Floats
+) -> Floats:
+    """`conditions`, from each side's `quality_table`.
 
     Joint speech is a·b / (a + b), since the uncertainties of the two sides add.
     """
-
-    def table(sides: Sequence[Quality]) -> Floats:
-        return np.array([(max(each.seconds, 0.1), each.snr, each.bandwidth) for each in sides])
-
-    one, other = table(enrolled)[:, None], table(tested)
-    low, high = np.minimum(one, other).T, np.maximum(one, other).T
+    low, high = np.minimum(enrolled[:, None], tested).T, np.maximum(enrolled[:, None], tested).T
     counts = np.broadcast_to(np.log(recordings), low[0].shape)
     joint = low[0] * high[0] / (low[0] + high[0])
     return np.stack([np.log(joint), np.log(high[0]), counts, low[1], high[1], low[2] / 1000]).T

@@ -20,6 +20,19 @@ T = TypeVar("T")
 FORMAT, VERSION = "earwitness-model", 2
 _HEADER, _BODY = "model.json", "model.safetensors"
 
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    SafetensorError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+"""All that reading a damaged ZIP archive, or the JSON and arrays in one, can raise."""
+
 
 def pack(body: object, header: dict[str, Any]) -> bytes:
     entries = {
@@ -44,16 +57,7 @@ def unpack(data: bytes, name: str, kind: type[T]) -> T:
                     f"to {VERSION}; upgrade Earwitness"
                 )
             body = deserialise(archive.read(_BODY), migrate)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        SafetensorError,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except DAMAGE as error:
         raise ModelError(f"{name}: is damaged, or is not an Earwitness model") from error
     if not isinstance(body, kind):
         raise ModelError(f"{name}: is not an Earwitness model")

@@ -46,7 +46,7 @@ def admit(
     new = [entry for digest, entry in fresh.items() if digest not in had]
     if not force:
         _require_systems(
-            backend, name, entries, _systems(people, person, others) if had else needed
+            backend, name, entries, _systems(people, backend, person, others) if had else needed
         )
         for entry, llr in [] if vouched and not had else _other_voices(backend, name, known, new):
             refusal = StoreError(
@@ -66,17 +66,17 @@ def admit(
         people.put(person, entry)
     result = people.pool(person, backend)
     was_wide = new and known and pool(backend, known)[-1].band == "full"
-    if was_wide and people.pooled(person)[-1].band != "full":
+    if was_wide and people.pooled(person, backend)[-1].band != "full":
         _log.warning(
             "%r is now compared in the telephone band, as nearly all their speech is in it", name
         )
     return result
 
 
-def _systems(people: People, person: int, others: Sequence[Summary]) -> set[str]:
+def _systems(people: People, backend: Backend, person: int, others: Sequence[Summary]) -> set[str]:
     """The systems that a person has now."""
     try:
-        return set(people.pooled(person)[0].parts["telephone"])
+        return set(people.pooled(person, backend)[0].parts["telephone"])
     except StoreError:  # it is about to be made again
         return set(others[0].parts["telephone"]) if others else set()
 

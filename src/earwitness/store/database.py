@@ -37,11 +37,14 @@ _FORMAT_1 = (
 )
 _RECORDING = """speaker INTEGER NOT NULL, digest TEXT NOT NULL, {}, UNIQUE (speaker, digest),
     FOREIGN KEY (speaker, digest) REFERENCES recordings (speaker, digest) ON DELETE CASCADE"""
-# Format 2 only adds tables. Its blobs may be in either format, and are migrated as they are read.
+# Format 2 only adds to it. Its blobs may be in either format, and are migrated as they are read.
 _FORMAT_2 = {
     "dates": _RECORDING.format("added TEXT NOT NULL"),
     "audio": _RECORDING.format("file BLOB NOT NULL"),
-    "networks": "system TEXT PRIMARY KEY, location TEXT NOT NULL",
+    "networks": "system TEXT PRIMARY KEY, location TEXT",
+    "band_sketches": """speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
+        band TEXT NOT NULL, layout TEXT NOT NULL, sketch BLOB NOT NULL, UNIQUE (speaker, band)""",
+    "stamps": "block INTEGER PRIMARY KEY, stamp INTEGER NOT NULL",
 }
 
 
@@ -49,6 +52,10 @@ class EmptyStoreError(StoreError):
     """Nobody was ever enrolled: there is no file, or a first enrolment never finished."""
 
     code = "empty_store"
+
+
+def nobody(path: Path) -> EmptyStoreError:
+    return EmptyStoreError(f"{path}: the store is empty; enrol somebody first")
 
 
 @contextmanager
@@ -101,13 +108,12 @@ def _failure(path: Path, error: sqlite3.Error) -> StoreError:
 
 
 def _check(database: sqlite3.Connection, path: Path, write: bool, create: bool) -> None:
-    application, version, tables = database.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) "
-        "FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if application == 0 and tables == 0:
+    query = "SELECT * FROM pragma_application_id, pragma_user_version"
+    application, version = database.execute(query).fetchone()
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    if application == 0 and not tables:
         if not create:
-            raise EmptyStoreError(f"{path}: the store is empty; enrol somebody first")
+            raise nobody(path)
         path.chmod(0o600)
         for statement in _FORMAT_1:
             database.execute(statement)
@@ -119,9 +125,10 @@ def _check(database: sqlite3.Connection, path: Path, write: bool, create: bool) 
             f"{path}: has store format {version}, and this Earwitness reads up to {VERSION}; "
             "upgrade Earwitness"
         )
-    if version < VERSION:
-        # A reader makes do with empty tables of its own, so a read-only store opens as it is.
-        for name, columns in _FORMAT_2.items():
+    # A reader makes do with empty tables of its own, so a read-only store opens as it is.
+    for name, columns in _FORMAT_2.items():
+        if name not in tables:
             database.execute(f"CREATE TABLE {'main' if write else 'temp'}.{name} ({columns})")
-        if write:
-            database.execute(f"PRAGMA user_version = {VERSION}")
+    if write and version < VERSION:
+        database.execute("CREATE INDEX digests ON recordings (digest)")
+        database.execute(f"PRAGMA user_version = {VERSION}")

@@ -4,6 +4,7 @@ import hashlib
 import io
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import soundfile
@@ -14,6 +15,7 @@ from earwitness.base.errors import AudioError
 from earwitness.base.types import Floats, Seconds
 from earwitness.model.extractor import Extractor
 from earwitness.model.voiceprint import Summary
+from earwitness.store.voiceprints import seal, unseal
 
 # A longer recording is decoded a second time rather than held in memory, and cannot be kept.
 _HELD: Seconds = 1200
@@ -24,16 +26,22 @@ _KEPT: Seconds = 3600
 class Entry:
     """Attributes:
     digest: The SHA-256 of its samples, the same whatever the file is called or tagged with.
+    voiceprint: Its summary, sealed.
     label: What messages call it. It is never stored.
     added: When it was enrolled, in ISO 8601; None if format 1 did not record that.
     audio: A FLAC file, if its audio is kept.
     """
 
     digest: str
-    summary: Summary
+    voiceprint: bytes
     label: str
     added: str | None = None
     audio: bytes | None = None
+
+    @cached_property
+    def summary(self) -> Summary:
+        """As the store will give it back."""
+        return unseal(self.voiceprint, Summary, self.label)[0]
 
 
 def hear(extractor: Extractor, audio: Source | Signal, *, keep_audio: bool = False) -> Entry:
@@ -54,12 +62,13 @@ def hear(extractor: Extractor, audio: Source | Signal, *, keep_audio: bool = Fal
     held.clear()
     summary = extractor.summarise(Signal(samples, RATE, str(audio)) if len(samples) else audio)
     kept = _flac(samples) if keep_audio else None
-    return Entry(digest.hexdigest(), summary, str(audio), audio=kept)
+    return Entry(digest.hexdigest(), seal(summary), str(audio), audio=kept)
 
 
 def hear_again(extractor: Extractor, entry: Entry) -> Entry:
     """An entry with another extractor's summary of its kept audio."""
-    return replace(entry, summary=extractor.summarise(Source(entry.label, data=entry.audio)))
+    summary = extractor.summarise(Source(entry.label, data=entry.audio))
+    return replace(entry, voiceprint=seal(summary))
 
 
 def reads(new: Extractor, old: Extractor) -> bool:

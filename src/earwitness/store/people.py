@@ -1,21 +1,25 @@
 """People and their recordings, as rows of a store within one transaction."""
 
 import sqlite3
-import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earwitness.base.errors import StoreError
 from earwitness.base.types import Seconds
 from earwitness.features.bands import Band
 from earwitness.model.backend import Backend
-from earwitness.model.pooled import Pooled, pool, seconds
-from earwitness.model.voiceprint import Speaker, Summary
+from earwitness.model.pooled import Pooled, facing, pool, seconds
+from earwitness.model.voiceprint import Probe, Speaker, Summary
+from earwitness.store.database import nobody
 from earwitness.store.entries import Entry
-from earwitness.store.voiceprints import damaged, seal, sketches, unseal
+from earwitness.store.names import check_spelling, clean
+from earwitness.store.sketches import Sketch, sketch
+from earwitness.store.voiceprints import checked, is_exact, seal, unchecked, unseal
 
-_LONGEST_NAME, _ID = 200, 12
+_ID = 12
+_BLOCK = 4096  # people under one stamp
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,32 @@ class Enrolment:
 
 
 @dataclass(frozen=True)
+class Sealed:
+    """A person as read from the file, to be opened once the transaction is over.
+
+    Attributes:
+        is_pooled: If not, `data` is the summary of their one recording, which is quick to pool.
+    """
+
+    name: str
+    data: bytes
+    is_pooled: bool
+
+    def open(self, backend: Backend) -> Pooled:
+        if self.is_pooled:
+            return unseal(self.data, Speaker, self.name)
+        return pool(backend, unseal(self.data, Summary, self.name))
+
+    def facing(self, backend: Backend, probe: Probe) -> Speaker:
+        """As `facing` gives them, but perhaps only in the band of the comparison."""
+        if self.is_pooled:
+            return facing(self.open(backend), probe)
+        (summary,) = unseal(self.data, Summary, self.name)
+        band = probe.band if probe.band in summary.parts else "telephone"
+        return backend.enrol([replace(summary, parts={band: summary.parts[band]})])
+
+
+@dataclass(frozen=True)
 class People:
     """A person is known here by the id of their row."""
 
@@ -54,6 +84,11 @@ class People:
 
     def names(self) -> dict[int, str]:
         return dict(self.database.execute("SELECT id, name FROM speakers ORDER BY id"))
+
+    def everybody(self) -> list[int]:
+        if found := list(self.names()):
+            return found
+        raise nobody(self.path)
 
     def name(self, person: int) -> str:
         query = "SELECT name FROM speakers WHERE id = ?"
@@ -74,24 +109,29 @@ class People:
 
     def remove(self, person: int) -> None:
         self.database.execute("DELETE FROM speakers WHERE id = ?", [person])
+        self._stamp(person)
 
-    def networks(self) -> dict[str, str]:
-        """Where each network that enrolments used is, by the name of its system."""
-        return dict(self.database.execute("SELECT system, location FROM networks"))
+    def networks(self, possible: Container[str]) -> dict[str, str | None]:
+        """Where each network that enrolments used is, by the name of its system.
 
-    def remember(self, networks: Mapping[str, str]) -> None:
+        Format 1 did not record that, but its sketches show which of the `possible` were used.
+        """
+        if found := dict(self.database.execute("SELECT system, location FROM networks")):
+            return found
+        used = self.database.execute("SELECT DISTINCT system FROM sketches")
+        return {system: None for (system,) in used if system in possible}
+
+    def remember(self, networks: Mapping[str, str | None]) -> None:
         self.database.executemany("REPLACE INTO networks VALUES (?, ?)", networks.items())
 
-    def systems(self) -> set[str]:
-        """The systems of the store's networks and sketches."""
-        query = "SELECT system FROM networks UNION SELECT system FROM sketches"
-        return {system for (system,) in self.database.execute(query)}
-
-    def first_systems(self) -> set[str]:
-        """Those of the people whom format 1 enrolled, which recorded no networks and no dates."""
-        query = """SELECT DISTINCT system FROM sketches WHERE speaker IN (SELECT speaker
-            FROM recordings LEFT JOIN dates USING (speaker, digest) WHERE added IS NULL)"""
-        return {system for (system,) in self.database.execute(query)}
+    def adopt(self, backend: Backend, networks: Mapping[str, str | None]) -> None:
+        """Give the people of format 1 today's sketches, and record what their old ones showed."""
+        if old := self.database.execute("SELECT DISTINCT speaker FROM sketches").fetchall():
+            for (person,) in old:
+                with suppress(StoreError):  # a damaged person is no reason to refuse another
+                    self.put_sketches(person, sketch(backend, self.pooled(person, backend)))
+            self.remember(networks)
+            self.database.execute("DELETE FROM sketches")
 
     def owners(self, digest: str) -> list[int]:
         query = "SELECT speaker FROM recordings WHERE digest = ?"
@@ -116,18 +156,20 @@ class People:
                 found.append(Enrolment(digest[:_ID], added, None, None, kept))
         return found
 
-    def summary(self, person: int, digest: str) -> Summary:
+    def voiceprint(self, person: int, digest: str) -> bytes:
         query = "SELECT voiceprint FROM recordings WHERE speaker = ? AND digest = ?"
-        (data,) = self.database.execute(query, [person, digest]).fetchone()
-        return unseal(data, Summary, self.name(person))[0]
+        data: bytes = self.database.execute(query, [person, digest]).fetchone()[0]
+        return data
+
+    def summary(self, person: int, digest: str) -> Summary:
+        return unseal(self.voiceprint(person, digest), Summary, self.name(person))[0]
 
     def entries(self, person: int) -> Iterable[Entry]:
-        """A person's recordings in full, one at a time."""
-        query = "SELECT file FROM audio WHERE speaker = ? AND digest = ?"
+        """A person's recordings in full, one at a time, each checked for damage."""
+        query, name = "SELECT file FROM audio WHERE speaker = ? AND digest = ?", self.name(person)
         for digest, added, kept in self.listing(person):
             audio = self.database.execute(query, [person, digest]).fetchone()[0] if kept else None
-            summary = self.summary(person, digest)
-            yield Entry(digest, summary, label(self.name(person), digest), added, audio)
+            yield stored_entry(name, digest, self.voiceprint(person, digest), added, audio)
 
     def put(self, person: int, entry: Entry) -> None:
         """Add a recording or renew its summary. It keeps any date and audio that it has."""
@@ -135,7 +177,7 @@ class People:
         self.database.execute(
             "INSERT INTO recordings VALUES (?, ?, ?) ON CONFLICT (speaker, digest) "
             "DO UPDATE SET voiceprint = excluded.voiceprint",
-            (*key, seal(entry.summary)),
+            (*key, entry.voiceprint),
         )
         for table, value in (("dates", entry.added), ("audio", entry.audio)):
             if value is not None:
@@ -156,49 +198,80 @@ class People:
         query = "DELETE FROM recordings WHERE speaker = ? AND digest = ?"
         self.database.execute(query, [person, digest])
 
-    def pooled(self, person: int) -> Pooled:
-        query = "SELECT voiceprint FROM pooled WHERE speaker = ?"
-        for (data,) in self.database.execute(query, [person]):
-            return unseal(data, Speaker, self.name(person))
-        raise damaged(self.name(person))
+    def sealed(self, person: int) -> Sealed | None:
+        """None if they are no longer enrolled."""
+        query = """SELECT name, recordings, voiceprint FROM speakers
+            LEFT JOIN pooled ON speaker = id WHERE id = ?"""
+        for name, recordings, data in self.database.execute(query, [person]).fetchall():
+            if data is not None:
+                return Sealed(name, data, is_pooled=True)
+            query = "SELECT voiceprint FROM recordings WHERE speaker = ?"
+            row = self.database.execute(query, [person]).fetchone() if recordings == 1 else None
+            return Sealed(name, row[0] if row else b"", is_pooled=False)
+        return None
+
+    def pooled(self, person: int, backend: Backend) -> Pooled:
+        sealed = self.sealed(person)
+        assert sealed is not None
+        return sealed.open(backend)
 
     def pool(self, person: int, backend: Backend) -> Person:
-        """Make a person's pooled voiceprint afresh from all of their recordings."""
-        digests = sorted(digest for digest, *_ in self.listing(person))
-        pooled = pool(backend, [self.summary(person, digest) for digest in digests])
-        self.database.execute("REPLACE INTO pooled VALUES (?, ?)", (person, seal(pooled)))
-        self.database.execute("DELETE FROM sketches WHERE speaker = ?", [person])
-        sketched = sketches(backend, pooled[0])
-        rows = [(person, system, each.tobytes()) for system, each in sketched.items()]
-        self.database.executemany("INSERT INTO sketches VALUES (?, ?, ?)", rows)
+        """Make a person's pooled voiceprint and sketches afresh from all of their recordings."""
+        digests, name = sorted(digest for digest, *_ in self.listing(person)), self.name(person)
+        blobs = [self.voiceprint(person, digest) for digest in digests]
+        pooled = pool(backend, [unseal(data, Summary, name)[0] for data in blobs])
+        self.database.execute("DELETE FROM pooled WHERE speaker = ?", [person])
+        if len(digests) > 1:
+            row = person, seal(pooled, exact=all(map(is_exact, blobs)))
+            self.database.execute("INSERT INTO pooled VALUES (?, ?)", row)
+        self.put_sketches(person, sketch(backend, pooled))
         amount = len(digests), round(seconds(pooled[0]), 2)
         update = "UPDATE speakers SET recordings = ?, seconds = ? WHERE id = ?"
         self.database.execute(update, (*amount, person))
-        return Person(self.name(person), *amount)
+        return Person(name, *amount)
+
+    def put_sketches(self, person: int, sketches: Iterable[Sketch]) -> None:
+        self.database.execute("DELETE FROM band_sketches WHERE speaker = ?", [person])
+        rows = [(person, each.band, each.layout, checked(each.data)) for each in sketches]
+        self.database.executemany("INSERT INTO band_sketches VALUES (?, ?, ?, ?)", rows)
+        self._stamp(person)
+
+    def sketches(self, block: int, band: Band, backend: Backend) -> Iterator[tuple[int, Sketch]]:
+        """A block's people as a probe of this band meets them.
+
+        A sketch that is damaged, or missing as in format 1, is made from the voiceprint.
+        """
+        # SQLite takes the other columns from the row with the least band, and "full" is least.
+        query = """SELECT id, min(band), layout, sketch FROM speakers LEFT JOIN band_sketches
+            ON speaker = id AND band >= ? WHERE id BETWEEN ? AND ? GROUP BY id"""
+        rows = self.database.execute(query, (band, block * _BLOCK, (block + 1) * _BLOCK - 1))
+        for person, own, layout, data in rows:
+            try:
+                yield person, Sketch(own, layout, unchecked(data))
+            except (TypeError, ValueError):
+                made = sketch(backend, self.pooled(person, backend))
+                yield person, made[-1 if band == "full" else 0]
+
+    def stamps(self) -> dict[int, object]:
+        """For each block of people, a value that changes whenever one of them does.
+
+        Format 1 has none, so the state of the whole file stands in.
+        """
+        stamps = dict(self.database.execute("SELECT block, stamp FROM stamps"))
+        (last,) = self.database.execute("SELECT coalesce(max(id), 0) FROM speakers").fetchone()
+        state = self.path.stat()
+        whole = state.st_ino, state.st_size, state.st_mtime_ns
+        return {block: stamps.get(block, whole) for block in range(last // _BLOCK + 1)}
+
+    def _stamp(self, person: int) -> None:
+        """Random and not counted, since a backup may be restored and then changed anew."""
+        self.database.execute("REPLACE INTO stamps VALUES (?, random())", [person // _BLOCK])
 
 
-def label(name: str, digest: str) -> str:
-    """What messages call a stored recording."""
-    return f"recording {digest[:_ID]} of {name!r}"
-
-
-def clean(name: str) -> str:
-    """A name in one Unicode spelling, with single spaces."""
-    tidy = " ".join(unicodedata.normalize("NFC", name).split())
-    unusable = any(unicodedata.category(letter) in ("Cc", "Cs") for letter in tidy)
-    if unusable or not 0 < len(tidy) <= _LONGEST_NAME:
-        raise StoreError(
-            f"{name[:40]!r} is no name: use 1 to {_LONGEST_NAME} printable characters",
-            code="bad_name",
-        )
-    return tidy
-
-
-def check_spelling(where: object, name: str, known: str) -> None:
-    """Names that differ by case alone are never merged by guess."""
-    if name != known:
-        raise StoreError(
-            f"{where}: already has {known!r}; use that spelling if {name!r} is the same person, "
-            "or else another name",
-            code="bad_name",
-        )
+def stored_entry(
+    name: str, digest: str, voiceprint: bytes, added: str | None, audio: bytes | None
+) -> Entry:
+    """A recording that a store or an export holds. One of format 1 gains a checksum."""
+    (summary,) = unseal(voiceprint, Summary, name)
+    sealed = seal(summary, exact=True) if is_exact(voiceprint) else voiceprint
+    return Entry(digest, sealed, f"recording {digest[:_ID]} of {name!r}", added, audio)

@@ -1,21 +1,23 @@
 """Finding one voice among many enrolled."""
 
 import math
-import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from earwitness.base.types import Floats
 from earwitness.engine import Engine
+from earwitness.features.bands import Band
 from earwitness.fusion.fusion import Fusion
 from earwitness.model.voiceprint import Probe, Speaker
 from earwitness.stats.detection import Costs
+from earwitness.store.binding import Binding, Setup
+from earwitness.store.database import nobody
 from earwitness.store.naming import Impostors, Search, rule
+from earwitness.store.roll import Roll
 from earwitness.store.voiceprints import damaged
 
-SHORTLIST = 200
+SHORTLIST = 40
 """People who are compared in full. In a larger store, sketches choose them."""
 
 _CERTAIN = 100.0  # the log-likelihood ratio of the very samples that were enrolled
@@ -47,28 +49,37 @@ class Identification:
     networks: list[str]
 
 
-def shortlist(
-    database: sqlite3.Connection, people: Sequence[int], probe: dict[str, Floats], count: int
-) -> list[int]:
-    """The `count` people, of those with these sorted ids, whose sketches best match the probe's."""
-    if len(people) <= count or not probe:
-        return list(people)
-    totals = np.zeros(len(people))
-    for system, sketch in probe.items():
-        query = database.execute("SELECT speaker, sketch FROM sketches WHERE system = ?", [system])
-        owners, products = [], []
-        while rows := query.fetchmany(1000):
-            if any(not isinstance(row[1], bytes) or len(row[1]) != sketch.nbytes for row in rows):
-                raise damaged()
-            matrix = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), -1)
-            owners += [row[0] for row in rows]
-            products += list(matrix.astype(np.float32) @ sketch.astype(np.float32))
-        if not np.isfinite(products).all():
-            raise damaged()
-        if owners:
-            standard = (products - np.mean(products)) / (np.std(products) + 1e-9)
-            totals[np.searchsorted(people, owners)] += standard
-    return [people[index] for index in np.argsort(-totals)[:count]]
+class Finder:
+    """Searches one store, from any number of threads, and keeps its sketches between searches."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self._rolls: dict[Band, Roll] = {}
+
+    def find(
+        self, setup: Setup, engine: Engine, probe: Probe, search: Search, top: int, digest: str = ""
+    ) -> Identification:
+        """`digest` is that of the probe's audio, whose owners are compared in any case."""
+        backend, band, top = engine.backend, probe.band, max(top, 1)
+        with self._binding.glance(setup) as people:
+            self._rolls[band] = roll = Roll.read(people, backend, band, self._rolls.get(band))
+        chosen = roll.shortlist(backend, probe, max(SHORTLIST, 2 * top)) if len(roll) else []
+        with self._binding.glance(setup) as people:
+            owners = {person: people.name(person) for person in people.owners(digest)}
+            sealed = [people.sealed(person) for person in dict.fromkeys([*chosen, *owners])]
+        speakers = {each.name: each.facing(backend, probe) for each in sealed if each}
+        if not speakers:
+            raise nobody(self._binding.path)
+        enrolled = max(len(roll), len(speakers))  # somebody may have come between the two glances
+        return conclude(
+            engine,
+            speakers,
+            probe,
+            owners=owners.values(),
+            enrolled=enrolled,
+            search=search,
+            top=top,
+        )
 
 
 def conclude(

@@ -2,10 +2,10 @@
 
 import json
 import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, cast
@@ -13,19 +13,62 @@ from typing import IO, cast
 from earwitness.base.errors import StoreError
 from earwitness.base.files import atomic_write
 from earwitness.base.outputs import SPEAKERS, is_stream
+from earwitness.base.progress import track
 from earwitness.base.types import PathLike
+from earwitness.model.file import DAMAGE
 from earwitness.model.model import Model
-from earwitness.model.voiceprint import Summary
-from earwitness.store.entries import Entry
-from earwitness.store.people import People, clean, label
-from earwitness.store.voiceprints import seal, unseal
+from earwitness.store.admission import admit
+from earwitness.store.binding import Binding
+from earwitness.store.entries import Entry, hear_again, reads
+from earwitness.store.names import clean
+from earwitness.store.people import People, Person, stored_entry
+from earwitness.store.upgrade import listed
 
 FORMAT, VERSION = "earwitness-speakers", 1
 _HEADER, _MODEL = "speakers.json", "model.ewm"
 
 
-def write_export(path: PathLike, people: People, chosen: Sequence[int]) -> None:
-    listed = [
+def export_people(binding: Binding, path: PathLike, names: Sequence[str]) -> list[str]:
+    setup = binding.setup()
+    with binding.people(setup) as people:
+        chosen = list(dict.fromkeys(map(people.find, names))) or people.everybody()
+        _write(path, people, chosen, setup.networks or {})
+        return [people.name(person) for person in chosen]
+
+
+def import_people(
+    binding: Binding, path: PathLike, names: Sequence[str], *, force: bool
+) -> list[Person]:
+    with _open(path) as export:
+        chosen = list(dict.fromkeys(map(export.find, names)) or export.listings)
+        setup = binding.setup(create=True, default=export.model)
+        networks: Mapping[str, str | None] = export.networks if setup.networks is None else {}
+        engine, backend, added = None, setup.model.backend, []
+        if not reads(setup.model.extractor, export.model.extractor):
+            if lacking := [n for n in chosen if not all(row[2] for row in export.listings[n])]:
+                raise StoreError(
+                    f"{path}: was made with another extractor than {binding.path}, and lacks the "
+                    f"audio of {listed(lacking)}; enrol them again, or import into a new store",
+                    code="must_enrol_again",
+                )
+            engine = binding.engine(setup, binding.asked)
+            networks = engine.networks
+        elif binding.neural is not None:
+            networks = binding.engine(setup, binding.asked).networks
+        with binding.people(setup, write=True, create=True) as people:
+            for name in track(chosen, "Importing", len(chosen)):
+                entries = list(export.entries(name))
+                if engine is not None:
+                    entries = [hear_again(engine.extractor, entry) for entry in entries]
+                added.append(admit(people, backend, name, entries, force=force, vouched=True))
+            people.remember(networks)
+    return [person for person in added if person]
+
+
+def _write(
+    path: PathLike, people: People, chosen: Sequence[int], networks: Mapping[str, str | None]
+) -> None:
+    everyone = [
         {
             "name": people.name(person),
             "recordings": [
@@ -35,7 +78,7 @@ def write_export(path: PathLike, people: People, chosen: Sequence[int]) -> None:
         }
         for person in chosen
     ]
-    header = {"format": FORMAT, "version": VERSION, "networks": people.networks(), "people": listed}
+    header = {"format": FORMAT, "version": VERSION, "networks": networks, "people": everyone}
     (model,) = people.database.execute("SELECT file FROM model").fetchone()
     with atomic_write(path, SPEAKERS, mode=0o600) as file:
         if not is_stream(Path(path)):
@@ -47,13 +90,13 @@ def write_export(path: PathLike, people: People, chosen: Sequence[int]) -> None:
             archive.writestr(_MODEL, model)
             for number, person in enumerate(chosen):
                 for entry in people.entries(person):
-                    archive.writestr(f"{number}/{entry.digest}.voiceprint", seal(entry.summary))
+                    archive.writestr(f"{number}/{entry.digest}.voiceprint", entry.voiceprint)
                     if entry.audio is not None:
                         archive.writestr(f"{number}/{entry.digest}.flac", entry.audio)
 
 
 @dataclass(frozen=True)
-class Export:
+class _Export:
     """An open export file.
 
     Attributes:
@@ -63,7 +106,7 @@ class Export:
     path: PathLike
     archive: zipfile.ZipFile
     model: Model
-    networks: dict[str, str]
+    networks: dict[str, str | None]
     listings: dict[str, list[tuple[str, str | None, bool]]]
 
     def find(self, name: str) -> str:
@@ -73,16 +116,20 @@ class Export:
         raise StoreError(f"{self.path}: holds nobody called {name!r}", code="unknown_name")
 
     def entries(self, name: str) -> Iterator[Entry]:
-        number = list(self.listings).index(name)
+        number = self._numbers[name]
         for digest, added, kept in self.listings[name]:
             with _reading(self.path):
                 data = self.archive.read(f"{number}/{digest}.voiceprint")
                 audio = self.archive.read(f"{number}/{digest}.flac") if kept else None
-            yield Entry(digest, unseal(data, Summary, name)[0], label(name, digest), added, audio)
+            yield stored_entry(name, digest, data, added, audio)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.listings)}
 
 
 @contextmanager
-def open_export(path: PathLike) -> Iterator[Export]:
+def _open(path: PathLike) -> Iterator[_Export]:
     with _reading(path):
         archive = zipfile.ZipFile(path)
     with archive:
@@ -105,9 +152,11 @@ def open_export(path: PathLike) -> Iterator[Export]:
             }
             if len(listings) != len(header["people"]) or not all(listings.values()):
                 raise ValueError("a person is listed twice, or without recordings")
-            networks = {system: str(place) for system, place in header["networks"].items()}
+            networks = {
+                system: place and str(place) for system, place in header["networks"].items()
+            }
             model = Model.from_bytes(archive.read(_MODEL), f"the model in {path}")
-        yield Export(path, archive, model, networks, listings)
+        yield _Export(path, archive, model, networks, listings)
 
 
 @contextmanager
@@ -116,16 +165,7 @@ def _reading(path: PathLike) -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(f"{path}: cannot be read ({error.strerror})", code="bad_export") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        AttributeError,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except DAMAGE as error:
         raise StoreError(
             f"{path}: is damaged, or is not an export of speakers", code="bad_export"
         ) from error

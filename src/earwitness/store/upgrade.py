@@ -8,6 +8,7 @@ from earwitness.base.errors import StoreError
 from earwitness.base.progress import track
 from earwitness.engine import Engine
 from earwitness.parallel.workers import start_workers
+from earwitness.store.binding import Setup
 from earwitness.store.entries import Entry, hear_again
 from earwitness.store.people import People
 
@@ -41,7 +42,7 @@ def plan(people: People, *, from_audio: bool) -> Upgrade:
     return Upgrade(len(names), from_audio, [n for n in lacking if not any(kept[n])], partly)
 
 
-def carry_out(people: People, engine: Engine, upgrade: Upgrade, *, force: bool) -> None:
+def carry_out(people: People, old: Setup, engine: Engine, upgrade: Upgrade, *, force: bool) -> None:
     """Give the store the engine's model. With `force`, recordings that it cannot use are erased."""
     if upgrade.enrol_again or (upgrade.partly_kept and not force):
         lacking = upgrade.enrol_again or upgrade.partly_kept
@@ -59,7 +60,6 @@ def carry_out(people: People, engine: Engine, upgrade: Upgrade, *, force: bool) 
         again = entry.audio is not None and (upgrade.from_audio or lacks)
         return hear_again(engine.extractor, entry) if again else entry
 
-    before = people.systems()
     with start_workers(engine.jobs) as workers:
         for person in track(people.names(), "Upgrading", upgrade.people):
             for entry in workers.map(renew, people.entries(person)):
@@ -73,6 +73,8 @@ def carry_out(people: People, engine: Engine, upgrade: Upgrade, *, force: bool) 
     people.remember(engine.networks)
     model = engine.model
     people.database.execute("UPDATE model SET key = ?, file = ?", (model.key, model.to_bytes()))
+    unused = old.model.extractor.networks.keys() - (old.networks or {}).keys()
+    before = old.model.backend.branches["telephone"].scorers.keys() - unused
     for system in sorted(before - model.backend.branches["telephone"].scorers.keys()):
         _log.warning("The new model does not use the store's %s system", system)
 

@@ -1,55 +1,99 @@
-"""Voiceprints as a store keeps them: under a checksum, and sketched."""
+"""Voiceprints as a store keeps them: under a checksum, and with their long arrays rounded.
+
+Nine tenths of a voiceprint is one array of some 20,000 numbers for each band, of which only a dot
+product is ever taken. Rounding errors cancel in that, so five bits a number are enough.
+"""
 
 import zlib
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
 
 from earwitness.base.errors import StoreError
-from earwitness.base.stored import deserialise, serialise
-from earwitness.base.types import Floats
-from earwitness.model.backend import Backend
+from earwitness.base.stored import Stored, deserialise, serialise
+from earwitness.base.types import Floats, Ints
+from earwitness.model.file import DAMAGE
 from earwitness.model.migration import migrate
 from earwitness.model.pooled import Pooled
-from earwitness.model.voiceprint import Probe, Speaker, Summary, Voiceprint
+from earwitness.model.voiceprint import Speaker, Summary, Voiceprint
+from earwitness.stats.adaptation import Moments
+from earwitness.systems.scorers.cosine import Point
 
 V = TypeVar("V", bound=Voiceprint)
 
-_SEAL = b"EWV2"
+_EXACT, _ROUNDED = b"EWV2", b"EWZ2"
+_LONG = 8192  # numbers, from which an array is rounded
+_STEPS = 8  # to the root mean square, which costs at most log2(8 √(2πe)) = 5.05 bits a number
 
 
-def damaged(name: str | None = None) -> StoreError:
-    whose = "a voiceprint" if name is None else f"a voiceprint of {name!r}"
+class _Rounded(Stored, tag="rounded-array"):
+    """Whole multiples of one step, in units that the owner of the array sets."""
+
+    levels: Ints
+    step: float
+
+    @staticmethod
+    def of(values: Floats) -> "_Rounded":
+        spread, most = float(np.sqrt(np.mean(values**2))), float(np.abs(values).max())
+        step = max(spread / _STEPS, most / 127, 1e-30)
+        return _Rounded(np.rint(values / step).astype(np.int8), step)
+
+
+def damaged(name: str) -> StoreError:
     return StoreError(
-        f"{whose} is damaged; restore a backup, or remove that person and enrol them again",
+        f"a voiceprint of {name!r} is damaged; restore a backup, or remove that person and enrol "
+        "them again",
         code="damaged_voiceprint",
     )
 
 
-def seal(voiceprints: Summary | Pooled) -> bytes:
-    data = serialise(voiceprints)
-    return _SEAL + zlib.crc32(data).to_bytes(4) + data
+def seal(voiceprints: Summary | Pooled, *, exact: bool = False) -> bytes:
+    if exact:
+        return _EXACT + checked(serialise(voiceprints))
+    own = voiceprints if isinstance(voiceprints, tuple) else (voiceprints,)
+    data = serialise([_mapped(each, _round) for each in own], compact=True)
+    deflate = zlib.compressobj(strategy=zlib.Z_RLE)  # the stream has a checksum of its own
+    return _ROUNDED + deflate.compress(data) + deflate.flush()
+
+
+def is_exact(data: bytes) -> bool:
+    return data[:4] != _ROUNDED
 
 
 def unseal(data: bytes, kind: type[V], name: str) -> tuple[V, ...]:
     """The voiceprints in a blob of the person `name`. Those of format 1 have no checksum."""
     try:
-        if data[:4] == _SEAL:
-            checksum, data = data[4:8], data[8:]
-            if zlib.crc32(data).to_bytes(4) != checksum:
-                raise damaged(name)
+        if data[:4] == _ROUNDED:
+            value = tuple(
+                _mapped(each, _restore) for each in deserialise(zlib.decompress(data[4:]))
+            )
+        elif data[:4] == _EXACT:
+            value = deserialise(unchecked(data[4:]))
         elif _holds_nan(data):
             raise damaged(name)
-        value = deserialise(data, partial(migrate, pooled=kind is Speaker))
-    except (SafetensorError, AttributeError, LookupError, TypeError, ValueError) as error:
+        else:
+            value = deserialise(data, partial(migrate, pooled=kind is Speaker))
+    except DAMAGE as error:
         raise damaged(name) from error
     found = value if isinstance(value, tuple) else (value,)
-    if not all(isinstance(each, kind) and "telephone" in each.parts for each in found):
+    if not found or not all(isinstance(one, kind) and "telephone" in one.parts for one in found):
         raise damaged(name)
     return found
+
+
+def checked(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def unchecked(data: bytes) -> bytes:
+    """What `checked` was given, or else a `ValueError`."""
+    if zlib.crc32(body := data[4:]).to_bytes(4) != data[:4]:
+        raise ValueError("the checksum differs")
+    return body
 
 
 def _holds_nan(data: bytes) -> bool:
@@ -57,8 +101,31 @@ def _holds_nan(data: bytes) -> bool:
     return b"NaN" in arrays["json"].tobytes() or any(np.isnan(a).any() for a in arrays.values())
 
 
-def sketches(backend: Backend, side: Speaker | Probe) -> dict[str, Floats]:
-    """Each system's sketch of a speaker or probe, in the band that every voiceprint has."""
-    scorers, parts = backend.branches["telephone"].scorers, side.parts["telephone"]
-    made = {name: scorers[name].sketch(parts[name]) for name in scorers if name in parts}
-    return {name: sketch.astype("<f2") for name, sketch in made.items() if sketch is not None}
+def _mapped(voiceprint: V, change: Callable[[Any], Any]) -> V:
+    bands = voiceprint.parts.items()
+    parts = {band: {name: change(part) for name, part in own.items()} for band, own in bands}
+    return replace(voiceprint, parts=parts)
+
+
+def _round(part: Any) -> Any:
+    changed: dict[str, Any] = {}
+    if isinstance(part, Moments) and part.sums.size >= _LONG:
+        changed["sums"] = _Rounded.of(part.sums / _units(part))
+    elif isinstance(part, Point) and part.vector.size >= _LONG:
+        changed["vector"] = _Rounded.of(part.vector)
+    return replace(part, **changed) if changed else part
+
+
+def _restore(part: Any) -> Any:
+    match part:
+        case Moments(sums=_Rounded(levels, step)):
+            return replace(part, sums=levels * (_units(part) * np.float32(step)))
+        case Point(vector=_Rounded(levels, step)):
+            return replace(part, vector=levels * np.float32(step))
+    return part
+
+
+def _units(moments: Moments) -> Floats:
+    """A sum's own noise grows as the root of its count, and so may its step."""
+    units: Floats = np.sqrt(moments.counts[:, None] + np.float32(4))
+    return units

@@ -54,6 +54,15 @@ class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
         """A short vector whose dot products roughly rank speakers for a probe, if there is one."""
         return None
 
+    def estimate(
+        self, products: Floats, cues: Floats, probe: ProbeT
+    ) -> tuple[Floats, Floats | None]:
+        """Roughly `score` and `likeness` for one probe, from the speakers' sketches and `cues`.
+
+        `products` are those of each speaker's sketch with the probe's.
+        """
+        return products, None
+
     def adapted(
         self, system: "System[SummaryT]", data: Dataset[Analysis]
     ) -> "Scorer[SummaryT, Any, Any]":

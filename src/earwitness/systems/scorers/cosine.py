@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Generic, Self, cast
 
 import numpy as np
@@ -101,11 +102,18 @@ class CosineScorer(Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
         """The vector folded onto itself with random signs, which keeps dot products on average."""
         if len(side.vector) <= _SKETCH:
             return side.vector
-        # The legacy generator's stream is frozen, as sketches in a store need it to be.
-        signs = np.random.RandomState(0).randint(2, size=len(side.vector)) * 2 - 1
+        signs = _signs(len(side.vector))
         signed = np.pad(side.vector * signs, (0, -len(signs) % _SKETCH))
         folded: Floats = signed.reshape(-1, _SKETCH).sum(axis=0)
         return folded
+
+    def estimate(
+        self, products: Floats, cues: Floats, probe: Point
+    ) -> tuple[Floats, Floats | None]:
+        """Each part of the vector is taken to be as alike as the whole."""
+        ours, theirs = (products - cues[:, 0]) / cues[:, 1], (products - probe.mean) / probe.spread
+        kinds = len(self.projection.parts(probe.vector[None]))
+        return (ours + theirs) / 2, np.tile(products[:, None], kinds) if kinds else None
 
     def adapted(self, system: System[SummaryT], data: Dataset[Analysis]) -> Self:
         """The user's speakers join the cohort, where they will be the closest to their like."""
@@ -122,6 +130,12 @@ def unit(vectors: Floats) -> Floats:
 def _lengths(vectors: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-36))
     return lengths
+
+
+@cache
+def _signs(count: int) -> Floats:
+    """The legacy generator's stream is frozen, as sketches in a store need it to be."""
+    return np.random.RandomState(0).randint(2, size=count).astype(np.float32) * 2 - 1
 
 
 def _stored(cohort: Floats) -> ByteMatrix:
