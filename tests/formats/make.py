@@ -13,12 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from long_voiceprints import long_voiceprints
 from voices import write_corpus
 
 import earwitness
 from earwitness.model.file import VERSION as MODEL_VERSION
 from earwitness.stats.em import MixtureSettings
 from earwitness.store.database import VERSION as STORE_VERSION
+from earwitness.store.voiceprints import seal
 from earwitness.systems.by_sex import BySex, UnitsBySex
 from earwitness.systems.catalogue import default_systems
 from earwitness.systems.default.embedder import Embedder
@@ -84,6 +86,7 @@ if __name__ == "__main__":
     store = earwitness.Store(HERE / f"store-{STORE_VERSION}.db", model=model)
     store.enroll("voice a", earwitness.Source(EXAMPLES / "voice-a-1.flac", spans=((0, 4),)))
     verdict = store.verify("voice a", EXAMPLES / "voice-a-2.flac")
+    (HERE / f"voiceprints-{STORE_VERSION}.bin").write_bytes(seal(long_voiceprints()))
     for name in (f"model-{MODEL_VERSION}", f"store-{STORE_VERSION}"):
         scores = json.dumps({"llr": verdict.llr, **verdict.systems}, indent=2)
         (HERE / f"{name}.json").write_text(scores + "\n")

@@ -17,12 +17,16 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.numpy
+from long_voiceprints import long_voiceprints
 
 import earwitness
 from earwitness.base import stored
+from earwitness.model.voiceprint import Speaker
 from earwitness.store.database import VERSION as STORE_VERSION
+from earwitness.store.voiceprints import unseal
 
 HERE = Path(__file__).parent
 ENROLLED = earwitness.Source(HERE.parents[1] / "examples/voice-a-1.flac", spans=((0, 4),))
@@ -73,6 +77,14 @@ def test_a_store_of_every_format(name, tmp_path):
     assert scores(store.verify("newcomer", TESTED)) == pytest.approx(found, rel=0.05, abs=0.02)
     assert store.enroll("voice a", TESTED).recordings == 2
     assert store.identify(TESTED).candidates[0].speaker == "voice a"
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("voiceprints-*.bin")), ids=lambda path: path.stem)
+def test_rounded_voiceprints_of_every_format(file):
+    (found,), (made,) = unseal(file.read_bytes(), Speaker, ""), long_voiceprints()
+    for system, array in (("moments", "sums"), ("point", "vector")):
+        rounded, exact = (getattr(each.parts["telephone"][system], array) for each in (found, made))
+        assert 0 < np.linalg.norm(rounded - exact) < 0.04 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from voices import RATE, speak, telephone
 
 import earwitness
@@ -182,6 +183,24 @@ def test_priors_costs_and_false_accept_rates_move_the_threshold(model):
         assert rate / 2 < accepted <= rate
     with pytest.raises(earwitness.EarwitnessError, match="supports false-accept rates from"):
         threshold(false_accept_rate=1e-7)
+
+
+@pytest.mark.parametrize("enrolled", [False, True])
+def test_the_false_accept_rate_decides(run, tmp_path, enrolled):
+    """A trial is *same* at twice the share of impostors who reach its ratio, and not at half."""
+    known, tested = tmp_path / "known.wav", tmp_path / "tested.wav"
+    for file, name in ((known, "a-1"), (tested, "a-2")):
+        soundfile.write(file, *soundfile.read(EXAMPLES / f"voice-{name}.flac", 32_000))
+    plain, first = earwitness.verify(known, tested), [known]
+    if enrolled:
+        first = ["--speaker", "a", "--store", tmp_path / "s.db"]
+        earwitness.Store(first[-1]).enroll("a", known)
+    reaching = np.mean(plain.fusion.validation.nontargets >= plain.llr)
+    statuses = [
+        run("verify", *first, tested, "--false-accept-rate", rate)[0]
+        for rate in (2 * reaching, reaching / 2)
+    ]
+    assert statuses == [0, 1]
 
 
 def test_decisions_and_their_words():
