@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
 
 import earwitness
+from earwitness.audio.reader import read, write_wav
 from earwitness.service.access import Access
 from earwitness.service.limits import Limits
 from earwitness.service.server import Server, listen, url_of
@@ -28,6 +30,21 @@ class Running:
     @property
     def link(self):
         return f"{self.url}/#token={self.token}"
+
+    def post(self, route, **fields):
+        """Send a form. A path or a (name, bytes) is an upload, and a list repeats its field."""
+        parts = [
+            (field, _part(each))
+            for field, value in fields.items()
+            for each in (value if isinstance(value, list) else [value])
+        ]
+        return self.client.post(route, files=parts)
+
+
+def _part(value):
+    if isinstance(value, Path):
+        return value.name, value.read_bytes()
+    return value if isinstance(value, tuple) else (None, str(value))
 
 
 @contextmanager
@@ -81,3 +98,15 @@ def start_service(embedded, tmp_path_factory):
         yield lambda **limits: servers.enter_context(
             running(embedded, tmp_path_factory.mktemp("service") / "people.db", **limits)
         )
+
+
+@pytest.fixture(scope="session")
+def clips(examples, tmp_path_factory):
+    """Short telephone WAVs: `a1`, `a2` and `a3` of one voice, `b` of another, and `silence`."""
+    folder = tmp_path_factory.mktemp("clips")
+    cuts = {"a1": ("a-1", 0), "a2": ("a-2", 0), "a3": ("a-2", 8), "b": ("b", 0)}
+    for name, (voice, start) in cuts.items():
+        source = earwitness.excerpt(examples / f"voice-{voice}.flac", times=f"{start}-{start + 6}")
+        write_wav(folder / f"{name}.wav", read(source, rate=8000), 8000)
+    write_wav(folder / "silence.wav", np.zeros(16_000, np.float32), 8000)
+    return {path.stem: path for path in folder.iterdir()}

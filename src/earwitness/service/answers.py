@@ -93,3 +93,5 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request is refused."},
     "5XX": {"model": Failure, "description": "The service is busy, or its store has a fault."},
 }
+REPORT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}}}}
+METRICS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from dataclasses import asdict
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from typing import Annotated
@@ -11,9 +11,11 @@ from typing import Annotated
 from fastapi import APIRouter, File, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from earwitness.audio.source import Source
 from earwitness.features.quality import Quality
 from earwitness.service import answers, forms
 from earwitness.service.state import service_of
+from earwitness.service.work import attachment, work
 from earwitness.tasks.verify import verify as verify_pair
 from earwitness.verdict import Verdict
 from earwitness.wording import GUARDED, describe_system, ratio_against, ratio_text
@@ -26,39 +28,35 @@ _drawing = threading.Lock()  # Matplotlib's settings belong to the whole process
 @router.post("/v1/verify", response_model=answers.Verdict)
 async def verify(request: Request, form: Annotated[forms.Pair, File()]) -> Response:
     """Say whether two recordings are of one speaker."""
-    service, audio = service_of(request), form.sources()
-    verdict = await service.lanes.run(
-        request, audio, lambda: verify_pair(*audio, model=service.engine, **form.decision())
-    )
-    return verdict_response(request, verdict, words=form.words)
+    task = partial(verify_pair, model=service_of(request).engine, **form.decision())
+    return verdict_response(request, await work(request, form, task), words=form.words)
 
 
-@router.post("/v1/report", response_class=HTMLResponse)
+@router.post("/v1/report", response_class=Response, responses=answers.REPORT)
 async def report(request: Request, form: Annotated[forms.Pair, File()]) -> Response:
     """Compare two recordings, and explain the verdict in one self-contained page."""
-    service, audio = service_of(request), form.sources()
+    service = service_of(request)
 
-    def page() -> bytes:
+    def page(*audio: Source) -> bytes:
         with _drawing, tempfile.TemporaryDirectory(prefix=".earwitness-") as folder:
             path = Path(folder, "report.html")
             verify_pair(*audio, model=service.engine, report=path, **form.decision())
             return path.read_bytes()
 
-    content = await service.lanes.run(request, audio, page, slow=True)
-    return HTMLResponse(content, headers=_attachment("report.html"))
+    content = await work(request, form, page, slow=True)
+    return HTMLResponse(content, headers=attachment("report.html"))
 
 
 @router.post("/v1/speech", response_model=answers.Speech)
 async def speech(request: Request, form: Annotated[forms.OneVoice, File()]) -> Response:
     """Measure the speech that enrolling a recording would add. Nothing is stored."""
-    service, audio = service_of(request), form.sources()
-    front_end = service.engine.extractor.front_end
+    front_end = service_of(request).engine.extractor.front_end
 
-    def measure() -> Quality:
-        pieces = front_end.pieces(*audio)
+    def measure(audio: Source) -> Quality:
+        pieces = front_end.pieces(audio)
         return reduce(add, (front_end.analyse(each, "full").quality for each in pieces))
 
-    quality = await service.lanes.run(request, audio, measure)
+    quality = await work(request, form, measure)
     return JSONResponse(asdict(quality) | {"enough": quality.seconds >= front_end.least_speech})
 
 
@@ -74,7 +72,3 @@ def verdict_response(request: Request, verdict: Verdict, *, words: bool) -> Resp
             "systems": {name: describe_system(name) for name in verdict.systems},
         }
     return JSONResponse(answer)
-
-
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}

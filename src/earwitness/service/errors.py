@@ -60,6 +60,10 @@ def explained(error: BaseException) -> EarwitnessError:
     return EarwitnessError("the service failed unexpectedly; its log says where", code="crash")
 
 
+def idle(seconds: float) -> EarwitnessError:
+    return EarwitnessError(f"nothing arrived for {seconds:g} s", code="idle")
+
+
 def status_of(error: EarwitnessError) -> int:
     ours = error.code in (StoreError.code, "not_writable") or isinstance(error, ModelError)
     return _STATUS.get(error.code, 500 if ours else 422)

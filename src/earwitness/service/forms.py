@@ -9,6 +9,7 @@ from starlette.formparsers import MultiPartParser
 
 from earwitness.audio.excerpt import excerpt
 from earwitness.audio.source import Source
+from earwitness.base.errors import EarwitnessError
 from earwitness.stats.detection import Costs
 from earwitness.store.naming import Search
 
@@ -32,6 +33,14 @@ class Fields(BaseModel):
     """A misspelt field is refused: passing over `false_accept_rate` would change a decision."""
 
     model_config = ConfigDict(extra="forbid")
+
+    def sources(self) -> list[Source]:
+        raise NotImplementedError
+
+    def field_for(self, error: EarwitnessError, sources: list[Source]) -> str | None:
+        """The field that stands for an error's Python parameter, if this form has one."""
+        option = "range" if error.code == "bad_range" else error.option
+        return option if option in type(self).model_fields else None
 
     def _source(self, upload: UploadFile, field: str, prefix: str = "") -> Source:
         """An upload's bytes, under the last part of its name. That name is never opened."""
@@ -104,6 +113,18 @@ class Pair(_Deciding):
 
     def sources(self) -> list[Source]:
         return [self._source(self.a, "a", "a_"), self._source(self.b, "b", "b_")]
+
+    def field_for(self, error: EarwitnessError, sources: list[Source]) -> str | None:
+        """A message begins with its file's name. Of two alike, the side with no choice is meant."""
+        option = "range" if error.code == "bad_range" else error.option
+        if option not in _CHOICES:
+            return super().field_for(error, sources)
+        named = [
+            f"{side}_{option}"
+            for side, source in zip("ab", sources, strict=False)
+            if str(error).startswith((f"{source.path}:", f"{source.path} ("))
+        ]
+        return min(named, key=lambda field: getattr(self, field) is not None, default=None)
 
 
 class Enrolling(_Choices):

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.service.access import bearer
-from earwitness.service.errors import error_response
+from earwitness.service.errors import error_response, idle
 from earwitness.service.limits import MEGABYTE
 from earwitness.service.state import Service
 
@@ -77,6 +77,8 @@ class Gate:
         service.access.check_token(bearer(headers))
         if path == "/metrics":  # wanted most when the queue is full
             return receive
+        if scope["query_string"] and scope["method"] != "GET":
+            raise EarwitnessError("fields go in the multipart form, not in the address's query")
         limits, size, is_large = service.limits, 0, False
 
         def make_room(size: int) -> None:
@@ -105,7 +107,3 @@ class Gate:
         make_room(int(headers.get("content-length", 0)))
         places.enter_context(service.queue.one())
         return limited
-
-
-def idle(seconds: float) -> EarwitnessError:
-    return EarwitnessError(f"nothing arrived for {seconds:g} s", code="idle")

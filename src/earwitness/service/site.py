@@ -8,7 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, Response
 
 from earwitness.service import answers
 from earwitness.service.state import service_of
@@ -51,7 +51,7 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=Response, responses=answers.METRICS)
 async def metrics(request: Request) -> Response:
     """Counts and times, for Prometheus."""
     registry = service_of(request).monitor.registry

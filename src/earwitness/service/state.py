@@ -4,6 +4,7 @@ from starlette.requests import HTTPConnection
 
 from earwitness.engine import Engine
 from earwitness.service.access import Access
+from earwitness.service.calls import Calls
 from earwitness.service.lanes import Lanes
 from earwitness.service.limits import Limits
 from earwitness.service.monitor import Monitor
@@ -18,7 +19,7 @@ class Service:
 
     def __init__(self, engine: Engine, store: Store, access: Access, limits: Limits) -> None:
         self.engine, self.store, self.access, self.limits = engine, store, access, limits
-        self.lanes = Lanes(limits)
+        self.lanes, self.calls = Lanes(limits), Calls()
         self.queue = Places(limits.queue, "waiting requests", code="busy")
         self.large_uploads = Places(limits.long_queue, "large uploads", code="busy")
         self.streams = Places(limits.streams, "live streams", code="too_many_streams")
