@@ -1,8 +1,8 @@
-"""The bundled model at the limits: a long recording, a long list, a large store, and kills.
+"""The bundled model at the limits: a long recording, a long list, and kills.
 
     python benchmarks/limits.py FOLDER
 
-FOLDER holds at least two recordings of speech. The work needs about 6 GB of temporary disk.
+FOLDER holds at least two recordings of speech. The work needs about 1 GB of temporary disk.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from processes import whole_process
 import earwitness
 from earwitness.audio.reader import RATE, read
 
-PEOPLE, TRIALS, KILLS = 10_000, 5_000_000, 100
+TRIALS, KILLS = 5_000_000, 100
 
 
 def report(job: str, *command: object, runs: int = 1) -> None:
@@ -55,23 +55,6 @@ def long_list(folder: Path) -> None:
             key.writelines(f"m{model} t{test} {label}\n" for test, label in enumerate(labels))
             scores.writelines(f"m{model}\tt{test}\t{llr:.6f}\n" for test, llr in enumerate(llrs))
     report(f"evaluate, {TRIALS:,} trials", "evaluate", folder / "scores", "--key", folder / "key")
-
-
-def large_store(files: list[Path], folder: Path) -> None:
-    """A few people are enrolled, and their rows copied under new names."""
-    store, real = earwitness.Store(folder / "large.db", neural="none"), files[1:21]
-    for number, file in enumerate(real):
-        store.enroll(str(number), file)
-    copies = [(new, 1 + new % len(real)) for new in range(len(real) + 1, PEOPLE + 1)]
-    with closing(sqlite3.connect(store.path)) as database, database:
-        for table, columns, owner in (
-            ("speakers", "'p' || ?1, 'p' || ?1, recordings, seconds", "id"),
-            ("pooled", "voiceprint", "speaker"),
-            ("sketches", "system, sketch", "speaker"),
-        ):
-            query = f"INSERT INTO {table} SELECT ?1, {columns} FROM {table} WHERE {owner} = ?2"
-            database.executemany(query, copies)
-    report(f"identify among {PEOPLE:,}", "identify", files[0], "--store", store.path, runs=3)
 
 
 def killed(work: Callable[[int], object], longest: float) -> int:
@@ -116,7 +99,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         long_recordings(files, Path(name))
         long_list(Path(name))
-        large_store(files, Path(name))
         kills(files[0], Path(name))
 
 

@@ -1,11 +1,13 @@
 """Keeping BLAS to one thread while Earwitness works, and only then."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock, _limit, _holders = threading.Lock(), ExitStack(), 0
 
@@ -21,7 +23,8 @@ def one_blas_thread() -> Iterator[None]:
         if not _holders:
             # threadpoolctl lets only the thread that set a limit lift it, so one thread does both.
             keeper = _limit.enter_context(ThreadPoolExecutor(1))
-            restore = keeper.submit(threadpool_limits, 1, "blas").result().restore_original_limits
+            limited = keeper.submit(_libraries(len(sys.modules)).limit, limits=1, user_api="blas")
+            restore = limited.result().restore_original_limits
             _limit.callback(lambda: keeper.submit(restore).result())
         _holders += 1
     try:
@@ -31,3 +34,9 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+@lru_cache(1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring another."""
+    return ThreadpoolController()

@@ -17,7 +17,7 @@ from earwitness.store.naming import Impostors, Search, rule
 from earwitness.store.roll import Roll
 from earwitness.store.voiceprints import damaged
 
-SHORTLIST = 40
+SHORTLIST = 32
 """People who are compared in full. In a larger store, sketches choose them."""
 
 _CERTAIN = 100.0  # the log-likelihood ratio of the very samples that were enrolled
