@@ -32,7 +32,10 @@ _HOMES = {
     "training.settings": ("Settings",),
     "training.takes": ("Augmentation",),
     "training.train": ("train",),
-    "verdict": ("Verdict",),
+    "verdict": ("SeveralVoices", "Verdict"),
+    "tasks.diarize": ("diarize",),
+    "voices.diarization": ("Diarization", "Voice"),
+    "voices.labels": ("write_turns",),
     "tasks.verify": ("verify",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
@@ -65,6 +68,7 @@ if TYPE_CHECKING:
     from earwitness.store.people import Person as Person
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Store as Store
+    from earwitness.tasks.diarize import diarize as diarize
     from earwitness.tasks.networks import NetworkStatus as NetworkStatus
     from earwitness.tasks.networks import download_networks as download_networks
     from earwitness.tasks.networks import networks as networks
@@ -76,7 +80,11 @@ if TYPE_CHECKING:
     from earwitness.training.settings import Settings as Settings
     from earwitness.training.takes import Augmentation as Augmentation
     from earwitness.training.train import train as train
+    from earwitness.verdict import SeveralVoices as SeveralVoices
     from earwitness.verdict import Verdict as Verdict
+    from earwitness.voices.diarization import Diarization as Diarization
+    from earwitness.voices.diarization import Voice as Voice
+    from earwitness.voices.labels import write_turns as write_turns
 else:
     __all__ = sorted(_HOME_OF)
 

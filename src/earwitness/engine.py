@@ -1,23 +1,35 @@
 """A loaded model with its networks and threads: what every task runs on."""
 
 import os
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import TypeAlias, TypeVar
 
-from earwitness.audio.source import Audio, as_audio
+from earwitness.audio.held import hold_channels
+from earwitness.audio.source import Audio, as_audio, stem
 from earwitness.base.errors import EarwitnessError, ModelError
 from earwitness.base.types import PathLike
 from earwitness.features.network import Network, open_network
-from earwitness.hub.catalogue import NONE
+from earwitness.hub.catalogue import DEFAULT, KNOWN, NONE, SEGMENTATION
+from earwitness.hub.fetch import fetch
 from earwitness.hub.notices import going_without
 from earwitness.model.extractor import Extractor
+from earwitness.model.listener import Heard, Listener, choose
 from earwitness.model.model import Model, load
+from earwitness.model.pair import Pair
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import cores, start_workers
 from earwitness.stats.detection import Costs
 from earwitness.systems.default.network import NetworkSystem
-from earwitness.verdict import Verdict, judge
+from earwitness.verdict import SeveralVoices, Verdict, Voices, among, judge
+from earwitness.voices.diarization import Diarization
+from earwitness.voices.diarizer import DIARIZER
+from earwitness.voices.overlap import Segmentation
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 Networks: TypeAlias = PathLike | Sequence[PathLike] | None
 """ONNX files or known names, all of which must be had; "none" or an empty list for no network.
@@ -41,6 +53,7 @@ class Engine:
     Attributes:
         model: The whole model, as its file has it.
         extractor: The model's, with only the systems that run here.
+        listener: That extractor, behind a diarizer that has CAM++ if the extractor does.
     """
 
     def __init__(
@@ -59,6 +72,9 @@ class Engine:
             raise ModelError(message, option="neural")
         for reason in missing:
             going_without(reason)
+        self._neural = neural is None or bool(self.extractor.networks)
+        at_hand = (s.network for s in self.extractor.networks.values() if s.title == DEFAULT)
+        self.listener = Listener(self.extractor, replace(DIARIZER, network=next(at_hand, None)))
 
     @staticmethod
     def of(model: "AnyModel", neural: Networks = None) -> "Engine":
@@ -79,14 +95,25 @@ class Engine:
         """What results call each network in use, by the name of its system."""
         return {key: system.title for key, system in self.extractor.networks.items()}
 
+    @one_blas_thread()
+    def diarize(self, audio: Audio) -> Diarization:
+        """Who spoke when. The segmentation network is fetched when this is first called."""
+        audio, diarizer = as_audio(audio), self.listener.diarizer
+        channels = hold_channels(audio)
+        if self._neural and len(channels) == 1 and audio.voices != 1:
+            diarizer = replace(diarizer, segmentation=_segmentation())
+        voices, duration = diarizer.find(channels)
+        used = {DEFAULT: diarizer.network, SEGMENTATION: diarizer.segmentation}
+        networks = [name for name, network in used.items() if network]
+        return Diarization(stem(audio), duration, tuple(choose(voices, audio)), networks)
+
+    def hear(self, *recordings: Audio) -> list[list[Heard]]:
+        """The voices of each recording with their summaries, made side by side."""
+        return self._map(self.listener.hear, [as_audio(each) for each in recordings])
+
     def summarise(self, *recordings: Audio) -> list[Summary]:
-        """A summary of each recording, made side by side."""
-        audio, jobs = (
-            [as_audio(each) for each in recordings],
-            cores() if self.jobs is None else self.jobs,
-        )
-        with start_workers(min(jobs, len(audio) or 1)) as workers:
-            return list(workers.map(self.extractor.summarise, audio))
+        """A summary of each recording as one person, made side by side."""
+        return self._map(self.extractor.summarise, [as_audio(each) for each in recordings])
 
     @one_blas_thread()
     def enrol(self, summaries: Sequence[Summary]) -> Speaker:
@@ -110,6 +137,32 @@ class Engine:
         """The verdict on one speaker and one probe."""
         return judge(self.backend, speaker, probe, self.network_names, costs, false_accept_rate)
 
+    def judge_voices(
+        self,
+        speakers: Sequence[Speaker],
+        probes: Sequence[Probe],
+        *,
+        voices: Voices = ((), ()),
+        costs: Costs | None = None,
+        false_accept_rate: float | None = None,
+    ) -> Verdict:
+        """The verdict on one voice against one or several.
+
+        `voices` are those that the speakers and the probes came from, or none for an enrolled
+        person. Several on both sides raise `SeveralVoices`.
+        """
+        pairs = [
+            replace(
+                self.judge(speaker, probe, costs=costs, false_accept_rate=false_accept_rate),
+                matched=(ours, theirs),
+            )
+            for speaker, ours in zip_longest(speakers, voices[0])
+            for probe, theirs in zip_longest(probes, voices[1])
+        ]
+        if len(speakers) > 1 and len(probes) > 1:
+            raise SeveralVoices(voices, sorted(pairs, key=lambda pair: -pair.llr))
+        return replace(among(self.backend, pairs, false_accept_rate), voices=voices)
+
     @one_blas_thread()
     def verify(
         self,
@@ -119,10 +172,28 @@ class Engine:
         costs: Costs | None = None,
         false_accept_rate: float | None = None,
     ) -> Verdict:
-        """The verdict on two recordings."""
-        first, second = self.summarise(a, b)
-        speaker, probe = self.enrol([first]), self.probe(second)
-        return self.judge(speaker, probe, costs=costs, false_accept_rate=false_accept_rate)
+        """The verdict on two recordings, without any audio that both of them contain."""
+        pair = Pair.of(self.listener, self._map, as_audio(a), as_audio(b))
+        first, second = pair.heard
+        try:
+            verdict = self.judge_voices(
+                [self.enrol([each.summary]) for each in first],
+                [self.probe(each.summary) for each in second],
+                voices=(tuple(each.voice for each in first), tuple(each.voice for each in second)),
+                costs=costs,
+                false_accept_rate=false_accept_rate,
+            )
+        except SeveralVoices as several:
+            several.shared = pair.shared
+            raise
+        if pair.identical:
+            return replace(verdict, decision="same", advice=None, identical=True)
+        return replace(verdict, shared=pair.shared)
+
+    def _map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        jobs = cores() if self.jobs is None else self.jobs
+        with start_workers(min(jobs, len(items) or 1)) as workers:
+            return list(workers.map(work, items))
 
 
 AnyModel: TypeAlias = Engine | Model | PathLike | None
@@ -158,3 +229,11 @@ def _default_network(system: NetworkSystem) -> Network:
             f"the {network.name} here is not the network that the model was trained with"
         )
     return network
+
+
+def _segmentation() -> Segmentation | None:
+    try:
+        return Segmentation(fetch(KNOWN[SEGMENTATION], asked=False))
+    except ModelError as error:
+        going_without(str(error))
+        return None

@@ -2,6 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from earwitness.base.types import Seconds
+
+if TYPE_CHECKING:
+    from earwitness.audio.source import Spans
+    from earwitness.voices.diarization import Voice
 
 _STRENGTHS = ((1e4, "very strong"), (1e3, "strong"), (100, "moderately strong"), (10, "moderate"))
 _SYSTEMS = {
@@ -17,6 +24,7 @@ _SYSTEMS = {
     "lm": "order of speech units",
 }
 
+IDENTICAL = "The two are one recording, so the ratio says nothing about whose voice it holds."
 GUARDED = (
     "The ratio was lowered, as two people can sound somewhat alike in one room or with one text."
 )
@@ -37,17 +45,26 @@ def ratio_against(llr: float, threshold: float) -> str:
     return f"just over {text}" if text == "1/10" and llr > -math.log(10) else text
 
 
-def statement(llr: float, *, bounded: bool) -> str:
-    """A ratio in a sentence, with its strength on a verbal scale."""
+def statement(llr: float, *, bounded: bool, among: int = 1) -> str:
+    """A ratio in a sentence, with its strength on a verbal scale.
+
+    `among` is the number of voices of which the speaker may be one.
+    """
     times = _times(llr)
     if times < 2:
         return "The evidence is about as likely from one speaker as from two: it supports neither."
     strength = next((word for least, word in _STRENGTHS if times >= least), "weak")
+    amount = f"{'at least ' if bounded else ''}{ratio_text(abs(llr))} times as likely"
+    if among > 1:
+        cases = f"the speaker is one of the {among} voices", "they are not"
+        if llr < 0:
+            cases = f"the speaker is none of the {among} voices", "they are one of them"
+        return f"The evidence is {amount} if {cases[0]} as if {cases[1]}: {strength} support."
     cases = "one speaker", "two different speakers"
     favoured, other = cases if llr > 0 else cases[::-1]
     return (
-        f"The evidence is {'at least ' if bounded else ''}{ratio_text(abs(llr))} times as likely "
-        f"from {favoured} as from {other}: {strength} support for {favoured}."
+        f"The evidence is {amount} from {favoured} as from {other}: "
+        f"{strength} support for {favoured}."
     )
 
 
@@ -61,6 +78,29 @@ def describe_system(name: str) -> str:
 def describe_networks(names: Sequence[str]) -> str:
     """The networks from outside the model that are behind a result."""
     return ", ".join(names) or "none"
+
+
+def describe_voices(voices: Sequence["Voice"]) -> str:
+    """Each voice with how long it speaks, and from when."""
+    return ", ".join(
+        f"voice {voice.name} ({voice.seconds:.0f} s, from {clock(voice.turns[0][0])})"
+        if voice.turns
+        else f"voice {voice.name}"
+        for voice in voices
+    )
+
+
+def describe_times(spans: "Spans", most: int = 4) -> str:
+    """The first few stretches, as `--range` takes them."""
+    shown = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in spans[:most])
+    return f"{shown} and {len(spans) - most} more" if len(spans) > most else shown
+
+
+def clock(time: Seconds) -> str:
+    """A time such as 1:05.2 or 1:02:05.2."""
+    minutes, seconds = divmod(round(time, 1), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    return f"{hours}:{minutes:02}:{seconds:04.1f}" if hours else f"{minutes}:{seconds:04.1f}"
 
 
 def _times(llr: float) -> float:

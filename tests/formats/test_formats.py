@@ -136,7 +136,9 @@ FIXED_MODULES = (
     *("model.file", "model.migration", "features.network", "features.pooling", "units.phoneset"),
     *("stats.decomposition", "stats.alignment"),  # which only training runs
     "stats.detection",  # whose costs set the threshold, and no score
-    *("voices.common", "voices.sketch"),  # which choose the audio, as `audio/` does
+    # These choose the audio, as `audio/` does.
+    *("voices.common", "voices.sketch", "voices.segments", "voices.distinction", "voices.overlap"),
+    *("voices.clustering", "voices.crosstalk", "voices.diarizer", "model.listener"),
 )
 
 

@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.audio.memory import File, take, take_pipe
-from earwitness.base.errors import AudioError
+from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.types import Floats, Hertz, Seconds
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ Spans: TypeAlias = tuple[tuple[Seconds, Seconds], ...]
 
 MAX_HOURS = 12
 MAX_CHANNELS = 32
+MAX_VOICES = 100
 MIN_RATE, MAX_RATE = 4_000, 768_000
 
 
@@ -36,6 +37,9 @@ class Source:
     end to end when read; none means the whole file, and an end may be `math.inf`.
 
     `encoding`, `rate` and `interleaved`, its number of channels, describe a file with no header.
+
+    `voices` is the number of people in it, if that is known, and `talker` the one to listen to,
+    by the name that `diarize` gives.
     """
 
     path: Path
@@ -45,6 +49,8 @@ class Source:
     rate: int | None = None
     interleaved: int = 1
     data: bytes | None = field(default=None, repr=False)
+    voices: int | None = None
+    talker: str | None = None
 
     def __init__(
         self,
@@ -56,11 +62,14 @@ class Source:
         rate: int | None = None,
         interleaved: int = 1,
         data: bytes | None = None,
+        voices: int | None = None,
+        talker: str | None = None,
     ) -> None:
         name, taken = take(path)
         vars(self).update(path=name, data=data if taken is None else taken)
         vars(self).update(channel=channel, spans=tuple(map(tuple, spans)))
         vars(self).update(encoding=encoding, rate=rate, interleaved=interleaved)
+        vars(self).update(voices=check_voices(voices), talker=talker)
 
     def open(self) -> io.BufferedReader | io.BytesIO:
         """The whole file's bytes, wherever they are."""
@@ -88,11 +97,16 @@ class Signal:
     """Samples in memory: (N,), or channels along the shorter of two axes.
 
     Floats have a full scale of ±1 and integers that of their type (64-bit ones count as 16-bit).
+    `voices` and `talker` are as in `Source`. `spans` say where in a file the samples came from,
+    so that results can give that file's times.
     """
 
     samples: NDArray[Any]
     rate: Hertz
     name: str = "array"
+    voices: int | None = None
+    talker: str | None = None
+    spans: Spans = ()
 
     def __post_init__(self) -> None:
         try:
@@ -112,6 +126,7 @@ class Signal:
         check_form(self, rate=self.rate, channels=channels)
         check_duration(self, length / self.rate)
         check_finite(self, samples)
+        check_voices(self.voices)
 
     def __str__(self) -> str:
         return self.name
@@ -139,6 +154,11 @@ def as_audio(audio: Audio) -> Source | Signal:
     if source.data is None and (piped := take_pipe(source.path)) is not None:
         return replace(source, data=piped)
     return source
+
+
+def stem(audio: Source | Signal) -> str:
+    """What files of turns call a recording."""
+    return audio.path.stem if isinstance(audio, Source) else audio.name
 
 
 def to_float(samples: NDArray[Any]) -> Floats:
@@ -188,6 +208,15 @@ def check_duration(name: object, duration: Seconds) -> None:
         raise AudioError(
             f"{name}: is longer than the limit of {MAX_HOURS} hours; split it", code="too_long"
         )
+
+
+def check_voices(count: int | None) -> int | None:
+    """Refuse a number of voices that is no count of people."""
+    if count is not None and not (isinstance(count, Integral) and 1 <= count <= MAX_VOICES):
+        raise EarwitnessError(
+            f"the number of voices must be from 1 to {MAX_VOICES}, not {count!r}", option="voices"
+        )
+    return count
 
 
 def check_finite(name: object, samples: NDArray[Any]) -> None:

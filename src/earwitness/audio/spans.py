@@ -66,3 +66,24 @@ def subtract(spans: Spans, holes: Spans) -> Spans:
         left.append((start, end))
     # Sums of rounded times leave slivers, and a hole of no length parts nothing.
     return merge_spans((start, end) for start, end in left if end - start > 1e-6)
+
+
+def from_joined(spans: Spans, line: Spans) -> Spans:
+    """Times in the audio of `line`'s stretches joined end to end, as times in their file."""
+    found, passed = [], 0.0
+    for start, end in line:
+        inside = intersect(spans, ((passed, passed + end - start),))
+        found += [(a - passed + start, b - passed + start) for a, b in inside]
+        passed += end - start
+    return merge_spans((round(start, 6), round(end, 6)) for start, end in found)
+
+
+def to_joined(spans: Spans, line: Spans) -> Spans:
+    """The inverse of `from_joined`, for what lies within `line`."""
+    found, passed = [], 0.0
+    for start, end in line:
+        found += [
+            (a - start + passed, b - start + passed) for a, b in intersect(spans, ((start, end),))
+        ]
+        passed += end - start
+    return merge_spans(found)

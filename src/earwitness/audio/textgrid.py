@@ -1,4 +1,4 @@
-"""Reading Praat's TextGrids, in the long or the short text form.
+"""Praat's TextGrids, which are read in the long or the short text form and written in the long.
 
 Both forms are one sequence of numbers and quoted texts. The words between them are comments.
 """
@@ -6,8 +6,9 @@ Both forms are one sequence of numbers and quoted texts. The words between them 
 import codecs
 import math
 import re
+import tempfile
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,19 @@ def parse_textgrid(data: bytes, path: PathLike) -> list[Tier]:
     while values.next is not None or len(tiers) < count:
         tiers.append(_tier(values))
     return [tier for tier in tiers if tier is not None]
+
+
+def textgrid_text(tiers: Sequence[Tier], duration: Seconds) -> str:
+    """The content of a file that holds these tiers."""
+    from praatio import textgrid
+
+    end = max(duration, *(tier.intervals[-1][1] for tier in tiers if tier.intervals), 0)
+    grid = textgrid.Textgrid(0, end)
+    for name, intervals in tiers:
+        grid.addTier(textgrid.IntervalTier(name, intervals, 0, end))
+    with tempfile.TemporaryDirectory() as folder:  # praatio writes only to a path
+        grid.save(draft := f"{folder}/grid", "long_textgrid", includeBlankSpaces=True)
+        return Path(draft).read_text(encoding="utf-8")
 
 
 class _Values:

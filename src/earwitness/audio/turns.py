@@ -1,4 +1,4 @@
-"""One speaker's turns in an RTTM, a TextGrid or Audacity's labels."""
+"""One speaker's turns in an RTTM, a TextGrid, Audacity's labels or `diarize`'s JSON."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earwitness.audio.audacity import is_audacity, parse_audacity
+from earwitness.audio.json_turns import parse_json_turns
 from earwitness.audio.rttm import Turn, parse_rttm
 from earwitness.audio.source import Spans, merge_spans
 from earwitness.audio.spans import subtract, total_length
@@ -22,7 +23,7 @@ _MOST_LISTED = 12
 
 @dataclass(frozen=True)
 class Labels:
-    """Everybody's turns in one recording, which only an RTTM names."""
+    """Everybody's turns in one recording, which only an RTTM or JSON names."""
 
     path: Path
     turns: list[Turn]
@@ -91,9 +92,10 @@ def read_everybody(path: PathLike, speaker: str | None, recording: str | None) -
         except UnicodeDecodeError as error:
             raise FormatError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
         lines = re.split(r"\r\n?|\n", text)
+        is_json = re.match(r"\s*[{\[]", text)
         if is_audacity(lines) and not any(line.startswith("SPEAKER") for line in lines):
             turns = parse_audacity(lines, path)
-        elif recordings := parse_rttm(lines, path):
+        elif recordings := parse_json_turns(text, path) if is_json else parse_rttm(lines, path):
             name = _choose_recording(path, recording, recordings)
             turns = recordings[name]
         else:
@@ -129,9 +131,10 @@ def _choose(path: Path, wanted: str | None, names: Collection[str]) -> str:
         if len(names) > 1:
             raise _several_speakers(f"{path}: has several speakers; choose one of {_list(names)}")
         return next(iter(names))
-    if _plain(wanted) not in names:
-        raise _no_speaker(f"{path}: has no speaker {wanted!r}; it has {_list(names)}")
-    return _plain(wanted)
+    for spelling in (_plain(wanted), _plain(wanted).replace(" ", "_")):  # as an RTTM must write it
+        if spelling in names:
+            return spelling
+    raise _no_speaker(f"{path}: has no speaker {wanted!r}; it has {_list(names)}")
 
 
 def _choose_recording(path: Path, wanted: str | None, names: Collection[str]) -> str:

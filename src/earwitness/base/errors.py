@@ -1,6 +1,7 @@
 """Errors that are the user's to fix. Each message is one line naming the file and the cause."""
 
 import errno
+from typing import Any
 
 
 class EarwitnessError(Exception):
@@ -18,6 +19,10 @@ class EarwitnessError(Exception):
     def __init__(self, message: str, *, code: str | None = None, option: str | None = None) -> None:
         super().__init__(message)
         self.code, self.option = code or self.code, option
+
+    def to_json(self) -> dict[str, Any]:
+        """Whatever was found out all the same, to go beside the error in a JSON answer."""
+        return {}
 
 
 class AudioError(EarwitnessError):

@@ -46,6 +46,11 @@ LABELS = Kind(
     rb'File type = "ooTextFile"|\S+ \S+ \d+\.\d+ \d+\.\d+ \S|\d+ \d+ \S',
     (".TextGrid", ".ctm", ".lab"),
 )
+TURNS = Kind(
+    "a file of turns",
+    rb'File type = "ooTextFile"|SPEAKER \S+ \d+ \d+\.\d{3} \d+\.\d{3} <NA> |\[?\{"recording": ',
+    (".rttm", ".TextGrid", ".json"),
+)
 TABLE = Kind("a table of results", rb"system\teer\t|# The papers' tables", (".tsv", ".md"))
 PLOT = Kind("a plot", rb"\x89PNG", (".png",))
 

@@ -24,7 +24,7 @@ NO_ANSWER = 2
 """The exit status of every failure. Statuses 0 and 1 belong to verdicts."""
 
 _STOPS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGBREAK")  # no system has all of them
-_BRIEF = ("verify", "enroll", "identify")
+_BRIEF = ("verify", "enroll", "identify", "diarize")
 
 
 class _Stopped(SystemExit):

@@ -19,6 +19,7 @@ for command in (
     voices.verify,
     speakers.enroll,
     speakers.identify,
+    voices.diarize,
     corpora.train,
     corpora.calibrate,
     corpora.score,

@@ -86,6 +86,9 @@ def score(
     columns: Annotated[
         str | None, Option(metavar="model,test", help=_COLUMNS.format("the trial list"))
     ] = None,
+    voices: Annotated[
+        int | None, Option(metavar="N", help="People in every recording; 1 skips the search.")
+    ] = None,
     form: Annotated[
         Literal["tsv", "kaldi", "nist", "nist2006"], Option("--format", help="Form of the output.")
     ] = "tsv",
@@ -101,6 +104,7 @@ def score(
         corpus,
         enrollments=enrollments,
         columns=columns,
+        voices=voices,
         model=model,
         neural=neural,
         jobs=jobs,

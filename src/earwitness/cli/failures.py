@@ -28,7 +28,8 @@ def report_failure(error: BaseException, arguments: Sequence[str]) -> None:
     if message:  # a bare command has shown its help, and has no more to say
         _log.error("earwitness: %s", message)
     if "--json" in takewhile("--".__ne__, arguments):
-        print_json({"error": {"code": failure.code, "message": message, "option": flag}})
+        described = {"code": failure.code, "message": message, "option": flag}
+        print_json({"error": described, **failure.to_json()})
 
 
 def _explained(error: BaseException) -> EarwitnessError:

@@ -67,7 +67,16 @@ Turns = Annotated[
 ]
 Talkers = Annotated[
     list[str] | None,
-    Option("--talker", metavar="NAME", help="Whose turns to use.", rich_help_panel=_AUDIO),
+    Option(
+        "--talker",
+        metavar="NAME",
+        help="A voice's number, or a name in --turns.",
+        rich_help_panel=_AUDIO,
+    ),
+]
+Voices = Annotated[
+    list[str] | None,
+    Option("--voices", metavar="N", help="How many people it holds.", rich_help_panel=_AUDIO),
 ]
 Recordings = Annotated[
     list[str] | None,

@@ -20,6 +20,7 @@ def sources(
     encoding: o.Encodings = None,
     rate: o.Rates = None,
     interleaved: o.Interleaved = None,
+    voices: o.Voices = None,
 ) -> list["Source"]:
     """The parts of the files that the options choose."""
     from earwitness.audio.excerpt import excerpt
@@ -53,6 +54,7 @@ def sources(
             turns=choice("--turns", turns, index) or None,
             talker=choice("--talker", talker, index) or None,
             recording=choice("--recording", recording, index),
+            voices=_count("--voices", choice("--voices", voices, index)),
         )
         chosen.append(part)
     if turns and len(turns) == 1 and turns[0] not in ("", "-") and not recording:

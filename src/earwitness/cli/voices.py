@@ -1,4 +1,4 @@
-"""Commands on single recordings: `verify` and `segment`."""
+"""Commands on single recordings: `verify`, `diarize` and `segment`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,9 +7,15 @@ from typer import Argument, Exit, Option
 
 import earwitness
 from earwitness.base.errors import EarwitnessError
-from earwitness.base.outputs import LABELS, check_output
+from earwitness.base.outputs import LABELS, check_output, is_stream
 from earwitness.cli import options as o
-from earwitness.cli.display import print_json, print_verdict
+from earwitness.cli.display import (
+    print_json,
+    print_networks,
+    print_pairs,
+    print_verdict,
+    print_voices,
+)
 from earwitness.cli.sources import sources
 from earwitness.stats.detection import Costs
 
@@ -35,6 +41,7 @@ def verify(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    voices: o.Voices = None,
     recording: o.Recordings = None,
     encoding: o.Encodings = None,
     rate: o.Rates = None,
@@ -50,17 +57,24 @@ def verify(
         raise EarwitnessError("--store needs --speaker NAME")
     if speaker is not None and report is not None:
         raise EarwitnessError("--report compares two recordings, so cannot go with --speaker")
-    audio = sources(files, channel, times, turns, talker, recording, encoding, rate, interleaved)
+    audio = sources(
+        files, channel, times, turns, talker, recording, encoding, rate, interleaved, voices
+    )
     costs = Costs(prior, miss_cost, false_accept_cost)
     if speaker is None:
-        verdict = earwitness.verify(
-            *audio,
-            model=model,
-            neural=neural,
-            costs=costs,
-            false_accept_rate=false_accept_rate,
-            report=report,
-        )
+        try:
+            verdict = earwitness.verify(
+                *audio,
+                model=model,
+                neural=neural,
+                costs=costs,
+                false_accept_rate=false_accept_rate,
+                report=report,
+            )
+        except earwitness.SeveralVoices as several:
+            if not json:
+                print_pairs(several, [str(side) for side in audio])
+            raise
     else:
         verdict = earwitness.Store(store, model=model, neural=neural).verify(
             speaker, *audio, costs=costs, false_accept_rate=false_accept_rate
@@ -70,6 +84,40 @@ def verify(
     else:
         print_verdict(verdict, [str(side) for side in (speaker, *audio) if side is not None])
     raise Exit(0 if verdict.decision == "same" else 1)
+
+
+def diarize(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="- is standard input.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="An .rttm, .TextGrid or .json file to write.")
+    ] = None,
+    model: o.Model = None,
+    neural: o.Neural = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    voices: o.Voices = None,
+    channel: o.Channels = None,
+    times: o.Ranges = None,
+    encoding: o.Encodings = None,
+    rate: o.Rates = None,
+    interleaved: o.Interleaved = None,
+) -> None:
+    """Find who spoke when."""
+    from earwitness.audio.source import stem
+    from earwitness.tasks.diarize import diarize_all
+    from earwitness.voices.labels import as_text, form_of
+
+    audio = sources(files, channel, times, None, None, None, encoding, rate, interleaved, voices)
+    if output is not None:
+        form_of(output, [stem(each) for each in audio])
+    found = diarize_all(audio, model=earwitness.Engine(model, neural=neural, jobs=jobs))
+    if output is not None:
+        earwitness.write_turns(found, output)
+    if json:
+        print(as_text(found, "json"), end="")
+    elif output is None or not is_stream(output):
+        print_voices([(each.recording, each.voices) for each in found])
+        print_networks(found[0].networks)
 
 
 def segment(

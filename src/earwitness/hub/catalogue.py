@@ -76,7 +76,10 @@ KNOWN = {
 EMBEDDERS = {name: each for name, each in KNOWN.items() if each.dimensions}
 
 DEFAULT = "campplus"
-"""The speaker embedder that training takes, and the only network that is downloaded unasked."""
+"""The speaker embedder that training takes, and the only one that is downloaded unasked."""
+
+SEGMENTATION = "segmentation"
+"""The network that `diarize` downloads unasked."""
 
 NONE = "none"
 """What `neural` is, to use no network from outside the model."""

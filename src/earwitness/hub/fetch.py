@@ -10,7 +10,7 @@ from earwitness.base.errors import EarwitnessError, ModelError
 from earwitness.base.files import atomic_write
 from earwitness.base.progress import track_bytes
 from earwitness.base.stored import digest
-from earwitness.hub.catalogue import DEFAULT, Published
+from earwitness.hub.catalogue import DEFAULT, SEGMENTATION, Published
 from earwitness.hub.places import address, destination, find, hub_cache, is_offline, own_folder
 from earwitness.hub.transfer import TransferError, receive
 
@@ -29,7 +29,7 @@ def fetch(network: Published, *, asked: bool = True) -> Path:
     if own_folder():
         cause = f"EARWITNESS_NETWORKS is set and there is no {destination(network)}"
         raise _failure(network, cause)
-    if not asked and network.name != DEFAULT:
+    if not asked and network.name not in (DEFAULT, SEGMENTATION):
         raise _failure(network, "it is downloaded only on request")
     return download(network, asked=asked)
 

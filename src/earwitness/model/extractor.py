@@ -6,6 +6,8 @@ from functools import reduce
 from operator import add
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import ModelError
 from earwitness.base.stored import Stored
@@ -61,15 +63,22 @@ class Extractor(Stored, tag="extractor"):
         kept = self.only(self.systems["telephone"].keys() - self.networks.keys() | found.keys())
         return replace(kept, systems={band: own | found for band, own in kept.systems.items()})
 
-    def summarise(self, audio: Source | Signal, *, widest_only: bool = False) -> Summary:
+    def summarise(
+        self,
+        audio: Source | Signal,
+        *,
+        widest_only: bool = False,
+        analysed: tuple[Floats, Analysis] | None = None,
+    ) -> Summary:
         """Summarise a recording in each band that it has, in memory that its length hardly moves.
 
         With `widest_only`, a full-band recording is not also analysed in the telephone band.
+        `analysed` is a piece's samples with an analysis of them in that band, if one was begun.
         """
         pieces, front_end = [], self.front_end
         for samples in front_end.pieces(audio):
             piece, most = Summary({}, {}), 0.0
-            for band, analysis in self._analyses(samples, widest_only):
+            for band, analysis in self._analyses(samples, widest_only, analysed):
                 most = max(most, analysis.quality.seconds)
                 if most >= front_end.least_in_piece:
                     own = summarise(self.systems[band], band, analysis)
@@ -100,7 +109,9 @@ class Extractor(Stored, tag="extractor"):
             code="other_network",
         )
 
-    def _analyses(self, samples: Floats, widest_only: bool) -> Iterator[tuple[Band, Analysis]]:
+    def _analyses(
+        self, samples: Floats, widest_only: bool, analysed: tuple[Floats, Analysis] | None
+    ) -> Iterator[tuple[Band, Analysis]]:
         if "full" in self.systems:
             full = self.front_end.analyse(samples, "full")
             if full.bandwidth >= self.front_end.full_band:
@@ -108,7 +119,10 @@ class Extractor(Stored, tag="extractor"):
                 if widest_only:
                     return
             del full
-        yield "telephone", self.front_end.analyse(samples, "telephone")
+        if analysed and np.array_equal(samples, analysed[0]):
+            yield "telephone", analysed[1]
+        else:
+            yield "telephone", self.front_end.analyse(samples, "telephone")
 
 
 def summarise(systems: Systems, band: Band, analysis: Analysis) -> Summary:

@@ -9,7 +9,7 @@ from earwitness.hub.places import find
 
 _USES = {
     "campplus": "comparing voices and training, by default",
-    "segmentation": "nothing yet",
+    "segmentation": "the exact turns and the overlap in `diarize`, by default",
 }
 
 

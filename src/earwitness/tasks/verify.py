@@ -1,6 +1,7 @@
 """Is this the same speaker?"""
 
-from earwitness.audio.source import Audio, as_audio
+from earwitness.audio.excerpt import with_voices
+from earwitness.audio.source import Audio
 from earwitness.base.outputs import REPORT, check_output
 from earwitness.base.types import PathLike
 from earwitness.engine import AnyModel, Engine, Networks
@@ -13,6 +14,7 @@ def verify(
     a: Audio,
     b: Audio,
     *,
+    voices: int | None = None,
     model: AnyModel = None,
     neural: Networks = None,
     costs: Costs | None = None,
@@ -21,7 +23,11 @@ def verify(
 ) -> Verdict:
     """Compare two recordings.
 
+    If one holds several voices, the verdict is on whether the other's speaker is one of them. If
+    both do, it raises `SeveralVoices`, and `excerpt(audio, talker=…)` chooses a voice.
+
     Args:
+        voices: How many people each holds, if that is known. 1 skips the search for them.
         model: An engine, a model or its file; the bundled model if None.
         neural: The model's network as an ONNX file or by name, or "none"; see `Engine`.
         costs: The prior and costs that decide; those of NIST 2006 if None.
@@ -29,7 +35,7 @@ def verify(
         report: Where to write an HTML page that explains the verdict.
     """
     check_output(report, REPORT)
-    engine, sides = Engine.of(model, neural), [as_audio(a), as_audio(b)]
+    engine, sides = Engine.of(model, neural), [with_voices(each, voices) for each in (a, b)]
     verdict = engine.verify(*sides, costs=costs, false_accept_rate=false_accept_rate)
     if report is not None:
         write_case_report(verdict, sides, engine.model, report)

@@ -1,8 +1,8 @@
 """Time-aligned labels: read for training, and written for other tools."""
 
-import tempfile
 from pathlib import Path
 
+from earwitness.audio.textgrid import Tier, textgrid_text
 from earwitness.base.errors import FormatError
 from earwitness.base.files import write_text
 from earwitness.base.outputs import LABELS
@@ -31,7 +31,7 @@ def write_labels(
     """Write a TextGrid, CTM or HTK label file, as the extension says."""
     match Path(path).suffix.lower():
         case ".textgrid":
-            text = _textgrid(intervals, duration, tier)
+            text = textgrid_text([Tier(tier, list(intervals))], duration)
         case ".ctm":
             file = "_".join(recording.split())
             text = "".join(
@@ -43,14 +43,3 @@ def write_labels(
         case _:
             raise FormatError(f"{path}: name the file .TextGrid, .ctm or .lab, to choose its form")
     write_text(path, text, LABELS)
-
-
-def _textgrid(intervals: Intervals, duration: Seconds, tier: str) -> str:
-    from praatio import textgrid
-
-    end = max(duration, intervals[-1][1] if intervals else 0)
-    grid = textgrid.Textgrid(0, end)
-    grid.addTier(textgrid.IntervalTier(tier, list(intervals), 0, end))
-    with tempfile.TemporaryDirectory() as folder:  # praatio writes only to a path
-        grid.save(draft := f"{folder}/grid", "long_textgrid", includeBlankSpaces=True)
-        return Path(draft).read_text(encoding="utf-8")

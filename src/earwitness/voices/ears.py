@@ -3,6 +3,7 @@
 `recipes/train_ears.py` trains the files beside this one.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.base.stored import Stored
-from earwitness.base.types import Floats
+from earwitness.base.types import Floats, Ints
 from earwitness.features.analysis import Analysis
 from earwitness.features.cepstra import LogFilterbank
 from earwitness.features.runtime import open_session
@@ -51,6 +52,18 @@ class Ear(Stored, tag="ear"):
             _SESSIONS[self.key] = open_session(self.onnx.tobytes(), "the model's own network")
         output: Floats = _SESSIONS[self.key].run(None, {"frames": frames})[0]
         return output
+
+    def embed(self, analysis: Analysis, windows: Sequence[Ints]) -> Floats:
+        """The embedder's vector for each window, given as its frames' numbers.
+
+        A window may have any length. The filters that the telephone band lacks are left at zero.
+        """
+        filters, vectors = self.mel.of(analysis), []
+        for window in windows:
+            frames = np.zeros((1, len(window), self.mel.full.filters), np.float32)
+            frames[0, :, : filters.shape[1]] = (own := filters[window]) - own.mean(axis=0)
+            vectors.append(self.run(frames)[0])
+        return np.array(vectors)
 
 
 @cache

@@ -38,13 +38,5 @@ class Embedder(EmbeddingSystem, tag="embedder"):
         return Embedding(seconds * self.windows(analysis, windows).mean(axis=0), seconds)
 
     def windows(self, analysis: Analysis, windows: Sequence[Ints]) -> Floats:
-        """A unit vector for each window, given as its frames' numbers: (windows, dimensions).
-
-        A window may have any length. The filters that the telephone band lacks are left at zero.
-        """
-        filters, vectors = self.ear.mel.of(analysis), []
-        for window in windows:
-            frames = np.zeros((1, len(window), self.ear.mel.full.filters), np.float32)
-            frames[0, :, : filters.shape[1]] = (own := filters[window]) - own.mean(axis=0)
-            vectors.append(self.ear.run(frames)[0])
-        return unit(np.array(vectors))
+        """A unit vector for each window, given as its frames' numbers: (windows, dimensions)."""
+        return unit(self.ear.embed(analysis, windows))

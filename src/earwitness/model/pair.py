@@ -1,0 +1,84 @@
+"""Two recordings, heard without the audio that both of them contain."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, TypeAlias
+
+from earwitness.audio.held import cut, hold_channels, timeline
+from earwitness.audio.source import Signal, Source, Spans, merge_spans
+from earwitness.audio.spans import from_joined, subtract, total_length
+from earwitness.base.errors import AudioError
+from earwitness.model.listener import WITHOUT_SPEECH, Heard, Listener
+from earwitness.voices.common import find_common
+from earwitness.voices.sketch import Sketch
+
+Channels: TypeAlias = Sequence[Source | Signal]
+SideBySide: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+
+_MOST = 0.75  # of a recording must be in an excerpt of it, for the two to count as one
+
+
+@dataclass(frozen=True)
+class Pair:
+    """What there is to compare in two recordings.
+
+    Attributes:
+        shared: The times in each file that were set aside.
+        identical: Whether the two are one recording. Each is then heard whole, as one voice.
+    """
+
+    heard: Sequence[list[Heard]]
+    shared: tuple[Spans, Spans] = ((), ())
+    identical: bool = False
+
+    @staticmethod
+    def of(listener: Listener, each: SideBySide, a: Source | Signal, b: Source | Signal) -> "Pair":
+        """`each` maps a function over the two sides, as `map` would.
+
+        An excerpt of the other recording keeps its audio, and meets the rest of that recording.
+        """
+        sides, sketches = zip(*each(_open, [a, b]), strict=True)
+        found = [find_common(*pair) for pair in product(*sketches)]
+        common = [merge_spans(span for one in found for span in one.spans[i]) for i in (0, 1)]
+        if not common[0]:
+            return Pair(each(listener.hear_channels, sides))
+        inside = [sum(one.contained[i] for one in found) >= len(sides[i]) for i in (0, 1)]
+        mostly = all(total_length(common[i]) >= _MOST * sketches[i][0].duration for i in (0, 1))
+        if all(inside) or (any(inside) and mostly):
+            if a.talker or b.talker:  # one of its voices is asked about, and not the recording
+                return Pair(each(listener.hear_channels, sides))
+            whole = [[replace(channel, voices=1) for channel in side] for side in sides]
+            return Pair(each(listener.hear_channels, whole), identical=True)
+        first, second = (
+            () if inside[i] else from_joined(common[i], timeline(audio))
+            for i, audio in enumerate((a, b))
+        )
+        tasks = [(listener, sides[0], first), (listener, sides[1], second)]
+        return Pair(each(lambda task: _hear_without(*task), tasks), (first, second))
+
+
+def _open(audio: Source | Signal) -> tuple[Channels, list[Sketch]]:
+    channels = hold_channels(audio)
+    return channels, [Sketch.read(channel) for channel in channels]
+
+
+def _hear_without(listener: Listener, channels: Channels, shared: Spans) -> list[Heard]:
+    if not shared:
+        return listener.hear_channels(channels)
+    try:
+        if channels[0].talker is None:
+            rest = [cut(each, subtract(timeline(each), shared)) for each in channels]
+            return listener.hear_channels(rest)
+        # A talker's number is the one that `diarize` gives in the whole recording.
+        (voice,) = [each.voice for each in listener.hear_channels(channels)]
+        if own := subtract(voice.alone, shared):
+            audio = cut(channels[(voice.channel or 1) - 1], own)
+            return [Heard(voice, listener.extractor.summarise(audio))]
+    except AudioError as error:
+        if error.code not in (*WITHOUT_SPEECH, "empty_audio"):
+            raise
+    raise AudioError(
+        f"{channels[0]}: has too little speech apart from audio that the other recording has too",
+        code="too_little_speech",
+    )
