@@ -39,3 +39,8 @@ def test_heard_speakers_count_for_little_if_twelve_others_remain(heard, discount
     slight = (speakers < heard).any(axis=1) & discounted
     assert np.array_equal(found.importance, np.where(slight, 0.01, 1))
     assert found.occasions == (12 if discounted else 20)
+
+
+def test_a_model_without_the_embedder_does_not_open_the_bundled_one(monkeypatch):
+    monkeypatch.delattr(familiar, "load")
+    assert familiar.likeness_to_heard({}, "telephone", []) == {}

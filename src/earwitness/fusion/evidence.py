@@ -48,7 +48,7 @@ class Evidence(Stored):
     """Attributes:
     scores: By system, each (trials,).
     conditions: (trials, `CONDITIONS`).
-    cues: For the systems that give any, the lower and the higher side's, (trials, 2 · cues).
+    cues: Only for a fusion of format 1: the lower and the higher side's, (trials, 2 · cues).
     likeness: For the systems that give any, (trials, kinds).
     """
 
@@ -77,7 +77,7 @@ class Evidence(Stored):
             each([part.likeness for part in parts]),
         )
 
-    def circumstances(self, systems: Sequence[str] = ()) -> Floats:
+    def circumstances(self, systems: Sequence[str]) -> Floats:
         """The conditions, then these systems' cues: (trials, columns)."""
         cues = (self.cues[name] for name in systems if name in self.cues)
         return np.hstack([self.conditions, *cues], dtype=np.float64)

@@ -101,12 +101,13 @@ class Backend(Stored, tag="backend"):
         self, band: Band, speakers: list[Speaker], probes: list[Probe], rows: Ints, columns: Ints
     ) -> Evidence:
         shared = self.branches[band].only(speakers[0].parts[band].keys() & probes[0].parts[band])
+        cued = {name for fusion in shared.fusions for name in fusion.cued}
         scores, cues, likeness = {}, {}, {}
         for name, scorer in shared.scorers.items():
             sides = [[each.parts[band][name] for each in side] for side in (speakers, probes)]
             scores[name] = scorer.score(*sides)[rows, columns]
-            ours, theirs = (np.array([scorer.cues(part) for part in side]) for side in sides)
-            if ours.size:
+            if name in cued and scorer.cues(sides[0][0]):
+                ours, theirs = (np.array([scorer.cues(part) for part in side]) for side in sides)
                 pair = ours[rows], theirs[columns]
                 cues[name] = np.hstack([np.minimum(*pair), np.maximum(*pair)], dtype=np.float32)
             if (alike := scorer.likeness(*sides)) is not None:

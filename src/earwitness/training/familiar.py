@@ -16,6 +16,7 @@ from earwitness.features.bands import Band
 from earwitness.fusion.evidence import Development
 from earwitness.model.extractor import Systems
 from earwitness.model.model import load
+from earwitness.systems.default.embedder import Embedder
 from earwitness.systems.scorers.cosine import CosineScorer
 from earwitness.training.protocol import LEAST_SPEAKERS, Protocol
 from earwitness.training.takes import Take
@@ -27,6 +28,8 @@ _WORTH = 0.01  # of a trial with such a speaker
 
 def likeness_to_heard(systems: Systems, band: Band, takes: Sequence[Take]) -> dict[str, float]:
     """Each person's highest cosine with a heard voice, if the packaged embedder is in use."""
+    if not any(isinstance(system, Embedder) for system in systems.values()):
+        return {}
     bundled, summaries = load(), defaultdict(list)
     embedder = bundled.extractor.systems[band]["embedder"]
     scorer = bundled.backend.branches[band].scorers["embedder"]
