@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from voices import write_corpus
 import earwitness
 from earwitness.fusion.fusion import fit_fusion
 from earwitness.model.backend import Backend
+from earwitness.training.development import develop
 
 FORMATS = Path(__file__).parents[1] / "formats"
 MODEL, NETWORK = FORMATS / "model-1-network.ewm", FORMATS / "network.onnx"
@@ -97,3 +99,32 @@ def test_the_bundled_models_plain_cosine_gets_a_full_back_end(shared):
     one, again, other = ([*chosen[who].values()][at].source for who, at in ((0, 0), (0, 1), (1, 0)))
     engine = earwitness.Engine(result.model, neural=network)
     assert engine.verify(one, again).llr > 0 > engine.verify(one, other).llr
+
+
+def test_a_cases_conditions_pair_every_trial_and_go_on_the_card(biased, calls, monkeypatch):
+    recordings = earwitness.read_corpus(calls).recordings
+    kinds = cycle(["interview", "call", "lecture"])
+    corpus = earwitness.Corpus("case", tuple(replace(r, condition=next(kinds)) for r in recordings))
+    sides = set()
+
+    def spy(space, build, band, protocol):
+        for block in protocol.blocks:
+            sides.update(("known", t.recording.condition) for own in block.enrolments for t in own)
+            sides.update(("questioned", take.recording.condition) for take in block.tests)
+        return develop(space, build, band, protocol)
+
+    monkeypatch.setattr("earwitness.training.calibrate.develop", spy)
+    case = {"known_condition": "interview", "questioned_condition": "call", "jobs": 1}
+    result = earwitness.calibrate(corpus, model=biased, **case)
+    card = earwitness.Model.from_bytes(result.model.to_bytes(), "case").card
+    assert sides == {("known", "interview"), ("questioned", "call")}
+    assert card["conditions"] == {"telephone": dict(sides)}
+    assert card["calibrated_on"]["telephone"][0]["recordings"] == 16
+    assert "'interview' against questioned speech in 'call'" in result.bands["telephone"].statement
+
+    again = earwitness.calibrate(corpus, model=replace(biased, card=card), jobs=1)
+    assert "conditions" not in again.model.card
+    with pytest.raises(earwitness.EarwitnessError, match=r"5 speakers have .* in 'interview'"):
+        earwitness.calibrate(
+            replace(corpus, recordings=corpus.recordings[:16]), model=biased, **case
+        )

@@ -14,6 +14,7 @@ from earwitness.corpus.headers import sample_rate
 from earwitness.corpus.lines import composed, line_error
 from earwitness.corpus.paths import base_folder
 from earwitness.corpus.recording import Recording, without_suffix
+from earwitness.corpus.table import MISSING
 from earwitness.corpus.times import TimeError
 
 
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
     session: str = ""
     text: str = ""
     spans_at: Callable[[float], Spans] | None = None
+    condition: str = ""
 
 
 @contextmanager
@@ -77,6 +79,7 @@ def _recording(base: Path, entry: Entry, rate_of: Callable[[Path], float]) -> Re
         parse_sex(entry.sex),
         composed(entry.session) or (name if source.spans else None),
         " ".join(entry.text.split()) or None,
+        condition=None if entry.condition.lower() in MISSING else composed(entry.condition),
     )
 
 

@@ -49,7 +49,7 @@ def read_folders(root: Path, files: list[Path]) -> list[Recording]:
         paths = [path[1:] for path in paths]
     names = ["/".join(path) for path in paths]
     stems = Counter(map(without_suffix, names))
-    sexes = read_sexes(root)
+    sexes, conditions = read_sexes(root), _common_folders(paths)
     return [
         Recording(
             without_suffix(name) if stems[without_suffix(name)] == 1 else name,
@@ -57,6 +57,13 @@ def read_folders(root: Path, files: list[Path]) -> list[Recording]:
             speaker=path[0] if len(path) > 1 else None,
             sex=sexes.get(path[0]),
             session="/".join(path[:2]) if len(path) > 2 else None,
+            condition=path[1] if len(path) > 2 and path[1].casefold() in conditions else None,
         )
         for file, path, name in zip(files, paths, names, strict=True)
     ]
+
+
+def _common_folders(paths: list[tuple[str, ...]]) -> set[str]:
+    """The names that several speakers give to a folder, which so name a kind of recording."""
+    folders = {(path[0], path[1].casefold()) for path in paths if len(path) > 2}
+    return {name for name, count in Counter(name for _, name in folders).items() if count > 1}

@@ -66,6 +66,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
         )
     sexes = read_sexes(folder)
     texts = _read_map(folder / "text", str)
+    conditions = _read_map(folder / "utt2condition", parse_name)
     return [
         Recording(
             id,
@@ -74,6 +75,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
             sexes.get(speakers.get(id, "")),
             sessions.get(id),
             texts.get(id) or None,
+            condition=conditions.get(id),
         )
         for id, source in sources.items()
     ]

@@ -23,6 +23,7 @@ MANIFEST = Schema(
         "sex": "sex gender",
         "session": "session sessionid chapter chapterid",
         "text": "text transcript transcription sentence wrd",
+        "condition": "condition recordingcondition",
         "channel": "channel side",
     },
     required=("path",),
@@ -54,4 +55,6 @@ def row_entry(
         record.get(role, "") for role in ("id", "speaker", "sex", "session", "text")
     )
     spans_at = partial(times.spans, cells) if times.need_rate else None
-    return Entry(line, source, id, speaker, sex, session, text, spans_at)
+    return Entry(
+        line, source, id, speaker, sex, session, text, spans_at, record.get("condition", "")
+    )

@@ -17,7 +17,8 @@ from earwitness.corpus.lines import composed
 class Recording:
     """One person's speech. Recordings of one `session` share a microphone and a day.
 
-    `phones` is a file of time-aligned labels that lies beside the audio.
+    `phones` is a file of time-aligned labels that lies beside the audio. `condition` is the
+    kind of recording, such as an interview or a call.
     """
 
     id: str
@@ -27,6 +28,7 @@ class Recording:
     session: str | None = None
     text: str | None = None
     phones: Path | None = None
+    condition: str | None = None
 
 
 @dataclass(frozen=True)

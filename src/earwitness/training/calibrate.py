@@ -1,10 +1,11 @@
 """Adapting a model's cohorts and calibration to a user's own recordings."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from earwitness.corpus.conditions import Pairing, conditions_of
 from earwitness.engine import AnyModel, Engine, Networks
 from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
@@ -61,6 +62,8 @@ class Calibration:
 def calibrate(
     corpora: Corpora,
     *,
+    known_condition: str | None = None,
+    questioned_condition: str | None = None,
     model: AnyModel = None,
     neural: Networks = None,
     jobs: int | None = None,
@@ -69,27 +72,45 @@ def calibrate(
 
     The result has the same extractor, and can do all that the given model can. A band that would
     gain nothing stays as it is, as does the calibration for a network that is not in use.
+
+    Given conditions, every trial sets known speech in the one against questioned speech in the
+    other, other recordings are left out, and the card's `conditions` says so for each band.
     """
-    read, engine = read_corpora(corpora), Engine.of(model, neural)
+    pairing = Pairing(known_condition, questioned_condition)
+    read = [pairing.narrow(each) for each in read_corpora(corpora)]
+    kinds = conditions_of(recording for each in read for recording in each.recordings)
+    if len(kinds) > 1 and not pairing:
+        _log.info("The trials mix %d conditions; name the case's, to pair them so", len(kinds))
+    engine = Engine.of(model, neural)
     given, extractor, name = engine.model, engine.extractor, ", ".join(each.name for each in read)
     branches, changes = dict(given.backend.branches), dict[Band, Change]()
     with open_workspace(engine.jobs if jobs is None else jobs) as space:
         pieces = decode_corpora(space, read, extractor.front_end)
-        for band in bands_of(pieces, branches):
+        for band in bands_of(pieces, branches, pairing):
             takes, systems = original_takes(pieces, RATES[band]), extractor.systems[band]
             branches[band], changes[band] = _adapt(
-                space, band, systems, branches[band], takes, name
+                space, band, systems, branches[band], takes, name, pairing
             )
     adapted = [band for band, change in changes.items() if change.adapted]
     sources = given.card["calibrated_on"] | dict.fromkeys(adapted, describe(read, pieces))
     card = given.card | {"calibrated_on": sources}
+    paired = {band: c for band, c in card.pop("conditions", {}).items() if band not in adapted}
+    if paired := paired | {band: asdict(pairing) for band in adapted if pairing}:
+        card["conditions"] = paired
     return Calibration(replace(given, backend=Backend(branches), card=card), changes)
 
 
 def _adapt(
-    space: Workspace, band: Band, systems: Systems, branch: Branch, originals: list[Take], name: str
+    space: Workspace,
+    band: Band,
+    systems: Systems,
+    branch: Branch,
+    originals: list[Take],
+    name: str,
+    pairing: Pairing,
 ) -> tuple[Branch, Change]:
-    protocol = make_protocol(with_speech(space, {}, band, originals + cut_takes(originals)), name)
+    usable = with_speech(space, {}, band, originals + cut_takes(originals))
+    protocol = make_protocol(usable, name, pairing=pairing)
     if protocol.easy:
         _log.warning(TOO_EASY, name)
     takes = with_speech(space, systems, band, protocol.takes)
@@ -105,7 +126,7 @@ def _adapt(
     def adapt(fold: int | None) -> tuple[Systems, Branch]:
         data = by_speaker(space, protocol.folds.outside(fold, takes))
         scorers = {key: s.adapted(systems[key], data) for key, s in branch.scorers.items()}
-        return systems, Branch(scorers)
+        return systems, replace(branch, scorers=scorers)
 
     def fit(trials: Development) -> Fusion:
         return fit_fusion(trials, base.systems, "logistic", base.rescaled(plain, trials))
@@ -125,6 +146,7 @@ def _adapt(
     words = (
         f"{_support(own, counts[2])} {_outcome(own, whole, missing) if after < before else _KEPT}"
     )
+    words = f"The trials set {pairing}. {words}" if pairing else words
     change = Change(before, after, *counts, after < before, own.bounds, own.least_rate, words)
     if not change.adapted:
         return branch, change

@@ -10,6 +10,7 @@ import numpy as np
 from earwitness.base.errors import CorpusError
 from earwitness.base.stored import digest
 from earwitness.base.types import Ints, Mask
+from earwitness.corpus.conditions import Pairing
 from earwitness.training.folds import RESERVE, Folds
 from earwitness.training.takes import Take
 
@@ -18,6 +19,7 @@ LEAST_SPEAKERS = 6
 
 TOO_EASY = "%s: few speakers have two sessions, so targets share one and ratios will be too bold"
 
+_ANY = Pairing()
 _LARGEST_POOL, _LONG_EACH = 8, 2
 _MOST_TESTS, _MOST_NONTARGETS = 700, 150_000  # for one corpus in one fold
 
@@ -67,30 +69,44 @@ class Protocol:
 
 
 def make_folds(
-    takes: Sequence[Take], name: str, count: int = 4, spare: Iterable[Take] = ()
+    takes: Sequence[Take],
+    name: str,
+    count: int = 4,
+    spare: Iterable[Take] = (),
+    pairing: Pairing = _ANY,
 ) -> Folds:
     """Share speakers among at most so many folds, perhaps reserving some of the `spare` takes'."""
-    occasion, occasions = _occasions(takes)[0], defaultdict(set)
+    occasion, enrolled, tested = _occasions(takes)[0], defaultdict(set), defaultdict(set)
     for take in takes:
-        occasions[take.person].add(occasion[take.key])
-    useful = {person for person, own in occasions.items() if len(own) > 1}
+        if pairing.enrols(take.recording):
+            enrolled[take.person].add(occasion[take.key])
+        if pairing.tests(take.recording):
+            tested[take.person].add(occasion[take.key])
+    useful = {who for who, own in enrolled.items() if tested[who] and len(own | tested[who]) > 1}
     if len(useful) < LEAST_SPEAKERS:
+        wanted = f" that give {pairing}" if pairing else ""
         raise CorpusError(
-            f"{name}: is too small: {len(useful)} speakers have two or more usable recordings, "
-            f"and at least {LEAST_SPEAKERS} must"
+            f"{name}: is too small: {len(useful)} speakers have two or more usable recordings"
+            f"{wanted}, and at least {LEAST_SPEAKERS} must"
         )
     return Folds.deal(takes, useful, min(count, len(useful) // 3), {t.person for t in spare})
 
 
 def make_protocol(
-    takes: Sequence[Take], name: str, folds: Folds | None = None, tests_each: int = 14
+    takes: Sequence[Take],
+    name: str,
+    folds: Folds | None = None,
+    tests_each: int = 14,
+    pairing: Pairing = _ANY,
 ) -> Protocol:
-    """Pair takes within each fold.
+    """Pair takes within each fold, each side in the condition that `pairing` asks for.
 
     Targets span sessions where the corpus has enough speakers with several. Non-targets are of
     one corpus and, where it is known, of one sex, so that only the voice tells them apart.
     """
-    folds, (occasion, across) = folds or make_folds(takes, name), _occasions(takes)
+    folds = folds or make_folds(takes, name, pairing=pairing)
+    occasion, across = _occasions(takes)
+    easy = not any(across.values())
     by_person, groups = defaultdict(list), defaultdict(list)
     for take in takes:
         by_person[take.person].append(take)
@@ -98,7 +114,7 @@ def make_protocol(
         if own := by_person[person]:
             groups[fold, own[0].corpus].append(own)
     blocks = [
-        _block(fold, people, occasion, tests_each, apart=across[corpus] or not any(across.values()))
+        _block(fold, people, occasion, tests_each, pairing, apart=across[corpus] or easy)
         for (fold, corpus), people in sorted(groups.items())
     ]
     blocks = [block for block in blocks if len(block.rows)]
@@ -115,7 +131,7 @@ def make_protocol(
             raise CorpusError(f"{name}: is too small: it needs more speakers of one sex")
     seconds = np.bincount([take.corpus for take in takes], [take.duration for take in takes])
     shares = {block.corpus: float(seconds[block.corpus] / seconds.sum()) for block in blocks}
-    return Protocol(folds, tuple(blocks), [*used.values()], shares, easy=not any(across.values()))
+    return Protocol(folds, tuple(blocks), [*used.values()], shares, easy)
 
 
 def _occasions(takes: Sequence[Take]) -> tuple[dict[str, str], dict[int, bool]]:
@@ -129,19 +145,23 @@ def _occasions(takes: Sequence[Take]) -> tuple[dict[str, str], dict[int, bool]]:
 
 
 def _block(
-    fold: int, people: list[list[Take]], occasion: dict[str, str], each: int, apart: bool
+    fold: int,
+    people: list[list[Take]],
+    occasion: dict[str, str],
+    each: int,
+    pairing: Pairing,
+    apart: bool,
 ) -> TrialSet:
     """Unless occasions are `apart` by themselves, a target needs a simulated channel."""
     tests: list[Take] = []
     enrolments: list[tuple[Take, ...]] = []
     for own in people:
         if len(tests) < _MOST_TESTS:
-            short = [take for take in own if not take.long]
-            chosen = _spread(short, occasion)[:each]
-            long = _spread([take for take in own if take.long], occasion)[:_LONG_EACH]
-            tests += chosen + long
-            enrolments += [(take,) for take in chosen[: each // 2] + long]
-            enrolments += list(_pools(chosen, short, occasion))[: each // 4]
+            known = [take for take in own if pairing.enrols(take.recording)]
+            questioned = [take for take in own if pairing.tests(take.recording)]
+            tests += (chosen := _choose(questioned, occasion, each))
+            enrolments += [(take,) for take in _choose(known, occasion, each // 2)]
+            enrolments += list(_pools(chosen, known, occasion))[: each // 4]
     targets, others, occasions = [], [], set()
     for row, enrolled in enumerate(enrolments):
         first, used = enrolled[0], {occasion[take.key] for take in enrolled}
@@ -164,6 +184,12 @@ def _block(
     return TrialSet(fold, tuple(enrolments), tuple(tests), rows, columns, len(occasions))
 
 
+def _choose(takes: Sequence[Take], occasion: dict[str, str], count: int) -> list[Take]:
+    """So many of one person's short takes, and a few of their long ones."""
+    short, long = ([take for take in takes if take.long == kind] for kind in (False, True))
+    return _spread(short, occasion)[:count] + _spread(long, occasion)[:_LONG_EACH]
+
+
 def _spread(takes: Sequence[Take], occasion: dict[str, str]) -> list[Take]:
     """The takes in a random order that visits every occasion before it returns to one."""
     by_occasion = defaultdict(list)
@@ -176,8 +202,8 @@ def _pools(
     tests: Sequence[Take], own: Sequence[Take], occasion: dict[str, str]
 ) -> Iterator[tuple[Take, ...]]:
     """Enrolments of several recordings, each leaving one occasion out to be tested on."""
-    for spared in dict.fromkeys(occasion[take.key] for take in tests):
-        whole = [take for take in own if not take.cut and not take.channel]
+    for spared in dict.fromkeys(occasion[take.key] for take in tests if not take.long):
+        whole = [take for take in own if not (take.cut or take.channel or take.long)]
         others = _spread([take for take in whole if occasion[take.key] != spared], occasion)
         size = 2 + int(digest(spared), 16) % (_LARGEST_POOL - 1)
         if len(others) > 1:

@@ -138,16 +138,17 @@ class Take:
 def original_takes(pieces: Sequence[Piece], rate: int) -> list[Take]:
     """The pieces that have this rate's band, the short ones of each session joined."""
     groups: list[list[Piece]] = []
-    filling: dict[tuple[str | None, str | None], list[Piece]] = {}
+    filling: dict[tuple[str | None, ...], list[Piece]] = {}
     for piece in pieces:
         if piece.rate < rate:
             continue
         labels = piece.recording
-        group = filling.get((labels.speaker, labels.session), [])
+        place = labels.speaker, labels.session, labels.condition
+        group = filling.get(place, [])
         full = sum(each.duration for each in group) + piece.duration / 2 >= _JOINED
         if not group or full or labels.session is None or labels.phones:
             groups.append(group := [])
-            filling[labels.speaker, labels.session] = group
+            filling[place] = group
         group.append(piece)
     return [Take(tuple(group), rate) for group in groups]
 
@@ -167,7 +168,7 @@ def long_takes(originals: Sequence[Take], augmentation: Augmentation) -> list[Ta
     sessions = defaultdict(list)
     for take in originals:
         if take.recording.session is not None and take.duration < 1.5 * _JOINED:
-            sessions[take.person, take.recording.session].append(take)
+            sessions[take.person, take.recording.session, take.recording.condition].append(take)
     longs = []
     for first, *rest in sessions.values():
         take = first

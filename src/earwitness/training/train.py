@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from earwitness.base.errors import CorpusError
 from earwitness.base.types import PathLike
+from earwitness.corpus.conditions import Pairing
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.features.bands import RATES, Band
@@ -80,7 +81,7 @@ def train_in(space: Workspace, corpora: Sequence[Corpus], settings: Settings) ->
     settings = settings.fitted_to([space.dataset(takes) for takes in teachers])
 
     systems, branches, development = {}, {}, {}
-    for band in bands_of(pieces, settings.bands):
+    for band in bands_of(pieces, settings.bands, Pairing()):
         takes = original_takes(pieces, RATES[band])
         own = folds if band == "telephone" else plan_folds(space, band, takes, settings, name)
         systems[band], branches[band], development[band] = train_branch(
@@ -95,13 +96,13 @@ def train_in(space: Workspace, corpora: Sequence[Corpus], settings: Settings) ->
     return Trained(model, development)
 
 
-def bands_of(pieces: Sequence[Piece], wanted: Iterable[Band]) -> list[Band]:
+def bands_of(pieces: Sequence[Piece], wanted: Iterable[Band], pairing: Pairing) -> list[Band]:
     """The telephone band, and the full band if it is wanted and enough of the audio has it."""
     full = original_takes(pieces, RATES["full"]) if "full" in wanted else []
     if sum(t.duration for t in full) < _LEAST_FULL_BAND * sum(p.duration for p in pieces):
         return ["telephone"]
     try:
-        make_protocol(full, "")
+        make_protocol(full, "", pairing=pairing)
     except CorpusError:
         return ["telephone"]
     return ["telephone", "full"]
