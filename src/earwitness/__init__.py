@@ -11,16 +11,22 @@ _HOMES = {
     "audio.source": ("Signal", "Source"),
     "audio.turns": ("read_turns",),
     "base.errors": ("AudioError", "EarwitnessError"),
+    "corpus.design": ("trials",),
+    "corpus.embeddings": ("Embeddings", "read_embeddings"),
     "corpus.read": ("read_corpus",),
     "corpus.recording": ("Corpus", "Recording"),
     "corpus.scores": ("Scores", "read_scores", "write_scores"),
-    "corpus.trials": ("Trials", "read_trials"),
+    "corpus.trials": ("Trials", "read_trials", "write_trials"),
     "engine": ("Engine",),
     "evaluation.evaluate": ("Evaluation", "evaluate"),
+    "evaluation.fuse": ("Fused", "fuse"),
+    "evaluation.paired": ("PairedEvaluation", "evaluate_pair"),
+    "evaluation.rttms": ("DiarizationEvaluation", "evaluate_diarization"),
     "experiments.run": ("experiment",),
     "live.stream": ("Stream", "Update"),
     "model.model": ("Model", "load"),
     "report.evaluation": ("write_evaluation_report",),
+    "tasks.embed": ("embed",),
     "tasks.networks": ("NetworkStatus", "download_networks", "networks"),
     "tasks.score": ("score",),
     "tasks.segment": ("plot_prosody", "segment"),
@@ -47,6 +53,9 @@ if TYPE_CHECKING:
     from earwitness.audio.turns import read_turns as read_turns
     from earwitness.base.errors import AudioError as AudioError
     from earwitness.base.errors import EarwitnessError as EarwitnessError
+    from earwitness.corpus.design import trials as trials
+    from earwitness.corpus.embeddings import Embeddings as Embeddings
+    from earwitness.corpus.embeddings import read_embeddings as read_embeddings
     from earwitness.corpus.read import read_corpus as read_corpus
     from earwitness.corpus.recording import Corpus as Corpus
     from earwitness.corpus.recording import Recording as Recording
@@ -55,9 +64,16 @@ if TYPE_CHECKING:
     from earwitness.corpus.scores import write_scores as write_scores
     from earwitness.corpus.trials import Trials as Trials
     from earwitness.corpus.trials import read_trials as read_trials
+    from earwitness.corpus.trials import write_trials as write_trials
     from earwitness.engine import Engine as Engine
     from earwitness.evaluation.evaluate import Evaluation as Evaluation
     from earwitness.evaluation.evaluate import evaluate as evaluate
+    from earwitness.evaluation.fuse import Fused as Fused
+    from earwitness.evaluation.fuse import fuse as fuse
+    from earwitness.evaluation.paired import PairedEvaluation as PairedEvaluation
+    from earwitness.evaluation.paired import evaluate_pair as evaluate_pair
+    from earwitness.evaluation.rttms import DiarizationEvaluation as DiarizationEvaluation
+    from earwitness.evaluation.rttms import evaluate_diarization as evaluate_diarization
     from earwitness.experiments.run import experiment as experiment
     from earwitness.live.stream import Stream as Stream
     from earwitness.live.stream import Update as Update
@@ -69,6 +85,7 @@ if TYPE_CHECKING:
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Store as Store
     from earwitness.tasks.diarize import diarize as diarize
+    from earwitness.tasks.embed import embed as embed
     from earwitness.tasks.networks import NetworkStatus as NetworkStatus
     from earwitness.tasks.networks import download_networks as download_networks
     from earwitness.tasks.networks import networks as networks

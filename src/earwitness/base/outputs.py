@@ -41,6 +41,15 @@ SPEAKERS = Kind(
 )
 REPORT = Kind("an HTML report", rb"(?i)<!doctype html>", (".html", ".htm", ""))
 SCORES = Kind("a score file", _SCORE_TABLE + b"|" + _SCORE_LINES, (".tsv", ".txt", ".csv"), True)
+TRIALS = Kind(
+    "a trial list",
+    rb"\S+ \S+ (non)?target\n|model[\t,]test[\t,]label\n",
+    (".txt", ".tsv", ".csv"),
+    True,
+)
+EMBEDDINGS = Kind(
+    "a file of embeddings", rb"(?s)PK\x03\x04.{26}ids\.npy|\S+ \0BFV ", (".npz", ".ark")
+)
 LABELS = Kind(
     "a label file",
     rb'File type = "ooTextFile"|\S+ \S+ \d+\.\d+ \d+\.\d+ \S|\d+ \d+ \S',

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from earwitness.cli import corpora, networks, serve, speakers, voices
+from earwitness.cli import corpora, evaluation, networks, serve, speakers, voices
 
 app = typer.Typer(
     help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
@@ -22,8 +22,11 @@ for command in (
     voices.diarize,
     corpora.train,
     corpora.calibrate,
+    corpora.trials,
     corpora.score,
-    corpora.evaluate,
+    corpora.embed,
+    evaluation.evaluate,
+    evaluation.fuse,
     corpora.experiment,
     voices.segment,
     serve.serve,

@@ -7,15 +7,19 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import earwitness
-from earwitness.base.outputs import MODEL, REPORT, SCORES, check_output
+from earwitness.base.outputs import EMBEDDINGS, MODEL, SCORES, TRIALS, check_output
 from earwitness.cli import options as o
-from earwitness.cli.display import print_evaluation, print_json, print_table
-from earwitness.stats.detection import Costs
+from earwitness.cli.display import print_json, print_table
 
 _log = logging.getLogger(__name__)
 
 _CORPUS = "A Kaldi data directory, a folder of speakers, LibriSpeech, or a CSV or JSON manifest."
-_COLUMNS = "Name the columns of {}, if it has no header. Write _ for one to skip."
+_Known = Annotated[
+    str | None, Option(metavar="NAME", help="Enrol only recordings in this condition: interview.")
+]
+_Questioned = Annotated[
+    str | None, Option(metavar="NAME", help="Test only recordings in this condition: call.")
+]
 
 
 def train(
@@ -53,6 +57,8 @@ def train(
 def calibrate(
     corpus: Annotated[Path, Argument(help=_CORPUS)],
     output: o.Output,
+    known_condition: _Known = None,
+    questioned_condition: _Questioned = None,
     model: o.Model = None,
     neural: o.Neural = None,
     json: o.Json = False,
@@ -60,7 +66,14 @@ def calibrate(
 ) -> None:
     """Adapt a model's cohort and calibration to your own labelled recordings."""
     check_output(output, MODEL, [model])
-    result = earwitness.calibrate(corpus, model=model, neural=neural, jobs=jobs)
+    result = earwitness.calibrate(
+        corpus,
+        known_condition=known_condition,
+        questioned_condition=questioned_condition,
+        model=model,
+        neural=neural,
+        jobs=jobs,
+    )
     result.model.save(output)
     if json:
         print_json({band: vars(change) for band, change in result.bands.items()})
@@ -76,6 +89,31 @@ def calibrate(
         print(f"\nIn the {band} band: {change.statement}")
 
 
+def trials(
+    corpus: Annotated[Path, Argument(help=_CORPUS)],
+    output: o.Output,
+    targets: Annotated[int, Option(help="Most target trials for each speaker.")] = 50,
+    nontargets: Annotated[int, Option(help="Non-target trials for each target.")] = 1,
+    seed: Annotated[int, Option(help="Another seed draws another list.")] = 0,
+    known_condition: _Known = None,
+    questioned_condition: _Questioned = None,
+) -> None:
+    """Draw a balanced list of trials from a labelled corpus, with targets across sessions."""
+    check_output(output, TRIALS, [corpus])
+    drawn = earwitness.trials(
+        corpus,
+        targets=targets,
+        nontargets=nontargets,
+        seed=seed,
+        known_condition=known_condition,
+        questioned_condition=questioned_condition,
+    )
+    earwitness.write_trials(drawn, output)
+    assert drawn.is_target is not None
+    same = int(drawn.is_target.sum())
+    _log.info("Wrote %d target and %d non-target trials", same, len(drawn) - same)
+
+
 def score(
     trials: Annotated[Path, Argument(help="A trial list.")],
     corpus: Annotated[Path, Option(help=_CORPUS)],
@@ -84,7 +122,7 @@ def score(
         Path | None, Option(help="Models of several recordings: `name recording...` a line.")
     ] = None,
     columns: Annotated[
-        str | None, Option(metavar="model,test", help=_COLUMNS.format("the trial list"))
+        str | None, Option(metavar="model,test", help=o.COLUMNS.format("the trial list"))
     ] = None,
     voices: Annotated[
         int | None, Option(metavar="N", help="People in every recording; 1 skips the search.")
@@ -115,51 +153,29 @@ def score(
         _log.info("Scored with %s", ", ".join(scores.networks))
 
 
-def evaluate(
-    scores: Annotated[Path, Argument(help="A score file, Earwitness's or another tool's.")],
-    key: Annotated[
-        Path | None, Option(help="The labelled trials, unless the scores carry labels.")
-    ] = None,
-    corpus: Annotated[
-        Path | None, Option(help="Says who speaks, for intervals and results by sex.")
-    ] = None,
-    system: Annotated[
-        str | None, Option(metavar="COLUMN", help="The main system.", show_default="llr or score")
-    ] = None,
-    columns: Annotated[
-        str | None, Option(metavar="model,test,score", help=_COLUMNS.format("the score file"))
-    ] = None,
-    key_columns: Annotated[
-        str | None, Option(metavar="model,test,label", help=_COLUMNS.format("the key"))
-    ] = None,
-    json: o.Json = False,
-    report: o.Report = None,
-    normalise: Annotated[bool, Option(help="Divide DCF by the cost of not listening.")] = True,
-    resamples: Annotated[int | None, Option(min=0, help="Bootstrap resamples; 0 for none.")] = None,
-    prior: o.Prior = Costs.prior,
-    miss_cost: o.MissCost = Costs.miss,
-    false_accept_cost: o.FalseAcceptCost = Costs.false_accept,
+def embed(
+    corpus: Annotated[Path, Argument(help=f"{_CORPUS} Or one audio file.")],
+    output: Annotated[Path, Option("--output", "-o", help="An .npz, or a Kaldi .ark.")],
+    telephone: Annotated[
+        bool, Option("--telephone", help="Hear wideband audio in the telephone band too.")
+    ] = False,
+    model: o.Model = None,
+    neural: o.Neural = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
 ) -> None:
-    """Measure EER, detection cost and Cllr."""
-    check_output(report, REPORT)
-    costs = Costs(prior, miss_cost, false_accept_cost)
-    evaluation = earwitness.evaluate(
-        scores,
-        key,
-        corpus=corpus,
-        costs=costs,
-        normalise=normalise,
-        resamples=resamples,
-        system=system,
-        columns=columns,
-        key_columns=key_columns,
+    """Write a speaker embedding for each recording. These are voiceprints: keep them private."""
+    from earwitness.corpus.embeddings import check_ids
+    from earwitness.tasks.embed import corpus_or_file
+
+    check_output(output, EMBEDDINGS, [corpus])
+    read = corpus_or_file(corpus)
+    check_ids(output, (recording.id for recording in read.recordings))
+    made = earwitness.embed(
+        read, telephone=telephone, model=model, neural=neural, jobs=jobs, scheduler=scheduler
     )
-    if report is not None:
-        earwitness.write_evaluation_report(evaluation, report)
-    if json:
-        print_json(evaluation.to_json())
-    else:
-        print_evaluation(evaluation)
+    made.save(output)
+    _log.info("Wrote %d vectors of %d numbers from %s", *made.vectors.shape, made.network)
 
 
 def experiment(

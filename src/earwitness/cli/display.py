@@ -17,7 +17,6 @@ from earwitness.wording import (
 
 if TYPE_CHECKING:
     from earwitness.audio.source import Spans
-    from earwitness.evaluation.evaluate import Evaluation, Result
     from earwitness.verdict import SeveralVoices, Verdict
     from earwitness.voices.diarization import Voice
 
@@ -109,37 +108,6 @@ def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
         indent="  ",
     )
     print_networks(verdict.networks)
-
-
-def print_evaluation(evaluation: "Evaluation") -> None:
-    def cell(result: "Result", metric: str) -> str:
-        scale, form = (100, ".2f") if metric == "eer" else (1, ".4f" if "dcf" in metric else ".3f")
-        ends = "-".join(format(scale * end, form) for end in result.intervals.get(metric, ()))
-        shown = metric in ("eer", "min_dcf") and ends
-        return format(scale * getattr(result, metric), form) + (f" ({ends})" if shown else "")
-
-    headings = {
-        "eer": "EER %",
-        "min_dcf": "min DCF",
-        "act_dcf": "actual DCF",
-        "cllr": "Cllr",
-        "min_cllr": "min Cllr",
-    }
-    results = {evaluation.column: evaluation, **evaluation.systems}
-    rows = [(name, *(cell(result, m) for m in headings)) for name, result in results.items()]
-    print_table([("", *headings.values()), *rows])
-    costs = evaluation.costs
-    print(
-        f"\n{evaluation.targets:,} target and {evaluation.nontargets:,} non-target trials; "
-        f"{evaluation.unscored:,} unscored."
-        + (f" {evaluation.spoofs:,} spoof trials are set aside." if evaluation.spoofs else "")
-    )
-    print(
-        f"DCF is {'' if evaluation.normalised else 'not '}normalised, with prior {costs.prior:g}, "
-        f"miss cost {costs.miss:g} and false-accept cost {costs.false_accept:g}."
-    )
-    if evaluation.intervals:
-        print(f"In brackets: 95% intervals from resampling {evaluation.speakers:,} speakers.")
 
 
 def _printable(text: str) -> str:

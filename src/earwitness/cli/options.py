@@ -8,6 +8,7 @@ from typer import Option
 _AUDIO = "Choosing audio (give once for all files, or once for each, with '-' for no choice)"
 _RAW = "Audio with no header (give once, or once for each file)"
 _DECISION = "Deciding"
+COLUMNS = "Name the columns of {}, if it has no header. Write _ for one to skip."
 
 Model = Annotated[
     Path | None, Option("--model", help="Model file.", show_default="the bundled model")

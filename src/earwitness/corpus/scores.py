@@ -87,7 +87,7 @@ def read_scores(path: PathLike, key: Trials | None = None, *, columns: str | Non
     names, numbers = table.columns([*TRIAL_LIST.headings, "speaker"], _score_columns(table))
     trials, kept = trials_from(table, names)
     if speaker := names.get("speaker"):  # four columns: the claimed speaker, then the real one
-        claimed = _positions(speaker.values, trials.models)[speaker.index[kept]]
+        claimed = find_names(speaker.values, trials.models)[speaker.index[kept]]
         trials = replace(trials, is_target=claimed == trials.model_index)
     systems = [name for name in numbers if _rank(name) < len(_MAIN) or not _counts(numbers[name])]
     return Scores(trials, {name: numbers[name][kept] for name in main_first(systems or numbers)})
@@ -212,8 +212,8 @@ def _lines(
 def align(scores: Scores, key: Trials) -> Scores:
     """The scores of the key's trials, in its order and with its labels; NaN where there is none."""
     have = scores.trials
-    model = _positions(have.models, key.models, loosely=True)[have.model_index]
-    test = _positions(have.tests, key.tests, loosely=True)[have.test_index]
+    model = find_names(have.models, key.models, loosely=True)[have.model_index]
+    test = find_names(have.tests, key.tests, loosely=True)[have.test_index]
     rows = np.flatnonzero((model >= 0) & (test >= 0))
     codes = model[rows].astype(np.int64) * len(key.tests) + test[rows]
     del model, test
@@ -258,7 +258,7 @@ def _refuse_conflicts(
             )
 
 
-def _positions(names: Sequence[str], among: Sequence[str], *, loosely: bool = False) -> Ints:
+def find_names(names: Sequence[str], among: Sequence[str], *, loosely: bool = False) -> Ints:
     """Where each name is in `among`, or -1.
 
     `loosely`, a name that is absent may match the only one that differs from it by no more than

@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earwitness.base.errors import FormatError
+from earwitness.base.files import write_text
+from earwitness.base.outputs import TRIALS
 from earwitness.base.types import Ints, Mask, PathLike
 from earwitness.corpus.cells import (
     NONTARGET_WORDS,
@@ -21,7 +24,7 @@ from earwitness.corpus.cells import (
     parse_name,
     parse_sex,
 )
-from earwitness.corpus.lines import from_cell
+from earwitness.corpus.lines import as_cell, from_cell
 from earwitness.corpus.recording import without_suffix
 from earwitness.corpus.schema import Layout, Schema, like, plain
 from earwitness.corpus.table import Column, Table
@@ -137,6 +140,22 @@ def read_trials(path: PathLike, *, columns: str | None = None) -> Trials:
     """
     table = Table(path, TRIAL_LIST, columns)
     return trials_from(table, table.columns(TRIAL_LIST.headings, {})[0])[0]
+
+
+def write_trials(trials: Trials, path: PathLike) -> None:
+    """Write labelled trials as Kaldi's `model test target|nontarget`.
+
+    A `.tsv` or `.csv` gets a table with a header, as do names that the plain form cannot hold.
+    """
+    if trials.is_target is None:
+        raise FormatError(f"{path}: only labelled trials can be written", code="unlabelled_trials")
+    bare = all(name.split() == [as_cell(name)] for name in (*trials.models, *trials.tests))
+    delimiter = {".tsv": "\t", ".csv": ","}.get(Path(path).suffix.lower(), " " if bare else "\t")
+    rows = [] if delimiter == " " else [("model", "test", "label")]
+    for trial, same in enumerate(trials.is_target):
+        model, test = map(as_cell, trials.pair(trial))
+        rows.append((model, test, "target" if same else "nontarget"))
+    write_text(path, "".join(delimiter.join(row) + "\n" for row in rows), TRIALS)
 
 
 def trials_from(table: Table, columns: Mapping[str, Column]) -> tuple[Trials, Mask | slice]:

@@ -80,11 +80,11 @@ def diarization_errors(
 
     said, found = _talking(reference, cuts), _talking(hypothesis, cuts)
     right_count = np.count_nonzero(said @ lengths) == np.count_nonzero(found @ lengths)
-    people, voices = said.sum(axis=0), found.sum(axis=0)
+    people, voices = _depth(_times(reference), cuts), _depth(_times(hypothesis), cuts)
     lengths *= (_depth(collars, cuts) == 0) & (overlap | (people < 2))
     shared = (said.multiply(lengths) @ found.T).toarray()
     person, voice = linear_sum_assignment(shared, maximize=True)
-    right = said[person].minimum(found[voice]).sum(axis=0) if len(person) else 0
+    right = np.ones(len(person)) @ said[person].minimum(found[voice])
     return DiarizationErrors(
         speech=float(people @ lengths),
         missed=float(np.maximum(people - voices, 0) @ lengths),
