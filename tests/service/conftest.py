@@ -102,9 +102,9 @@ def start_service(embedded, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def clips(examples, tmp_path_factory):
-    """Short telephone WAVs: `a1`, `a2` and `a3` of one voice, `b` of another, and `silence`."""
+    """Telephone WAVs: `a1`, `a2` and `a3` of one voice, `b` and `b2` of another, and `silence`."""
     folder = tmp_path_factory.mktemp("clips")
-    cuts = {"a1": ("a-1", 0), "a2": ("a-2", 0), "a3": ("a-2", 8), "b": ("b", 0)}
+    cuts = {"a1": ("a-1", 0), "a2": ("a-2", 0), "a3": ("a-2", 8), "b": ("b", 0), "b2": ("b", 6)}
     for name, (voice, start) in cuts.items():
         source = earwitness.excerpt(examples / f"voice-{voice}.flac", times=f"{start}-{start + 6}")
         write_wav(folder / f"{name}.wav", read(source, rate=8000), 8000)

@@ -69,6 +69,38 @@ def test_the_store_is_shared_with_the_command_line(service, cli, clips, tmp_path
     assert cli("speakers", "list", *store) == []
 
 
+@pytest.fixture(scope="module")
+def conversation(clips, tmp_path_factory):
+    """Two files in which both voices speak."""
+    paths = [tmp_path_factory.mktemp("talk") / f"talk {index}.wav" for index in range(2)]
+    a1, a2, b = (soundfile.read(clips[name])[0] for name in ("a1", "a2", "b"))
+    soundfile.write(paths[0], np.r_[a1, b], 8000)
+    soundfile.write(paths[1], np.c_[a2, soundfile.read(clips["b2"])[0]], 8000)
+    return paths
+
+
+def test_voices_are_found_as_on_the_command_line(service, run, cli, conversation, tmp_path):
+    options = conversation[0], "--neural", "none", "--voices", 2
+    answer = service.post("/v1/diarize", audio=conversation[0], voices=2).json()
+    assert answer == cli("diarize", *options)
+    assert len(answers.Diarization(**answer).voices) == 2
+    for suffix in ("rttm", "TextGrid"):
+        run("diarize", *options, "-o", file := tmp_path / f"turns.{suffix}")
+        answer = service.post("/v1/diarize", audio=options[0], voices=2, format=suffix.lower())
+        assert answer.text == file.read_text()
+
+
+def test_voices_are_chosen_as_on_the_command_line(service, cli, conversation):
+    fields = {"a": conversation[0], "b": conversation[1], "a_voices": 2}
+    options = *conversation, "--neural", "none", "--voices", 2, "--voices", "-"
+    several, expected = service.post("/v1/verify", **fields).json(), cli("verify", *options)
+    assert several.pop("error")["code"] == expected.pop("error")["code"] == "several_voices"
+    assert several == expected
+    chosen = service.post("/v1/verify", **fields, b_talker=2).json()
+    assert chosen == cli("verify", *options, "--talker", "-", "--talker", 2)
+    assert service.post("/v1/verify", **fields, b_talker=3).json()["error"]["option"] == "b_talker"
+
+
 def test_an_error_equals_the_command_lines(service, cli, clips, monkeypatch):
     monkeypatch.chdir(clips["b"].parent)
     answer = service.post("/v1/verify", a=clips["b"], b=clips["silence"])

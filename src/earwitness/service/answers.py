@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from earwitness.audio.source import Spans
 from earwitness.features.bands import Band
 from earwitness.service.limits import Limits
 from earwitness.store.people import Enrolment
@@ -32,6 +33,21 @@ class Quality(_Answer):
 
 class Speech(Quality):
     enough: bool = Field(description="Whether it would get a verdict.")
+    voices: int = Field(description="How many people in it have enough speech.")
+
+
+class Voice(_Answer):
+    name: str
+    channel: int | None
+    seconds: float
+    turns: Spans
+
+
+class Diarization(_Answer):
+    recording: str
+    duration: float
+    voices: list[Voice]
+    networks: list[str]
 
 
 class Words(_Answer):
@@ -54,6 +70,10 @@ class Verdict(_Answer):
     advice: str | None
     band: Band
     quality: list[Quality]
+    voices: list[list[Voice]] = Field(description="Those that were compared, on each side.")
+    matched: list[str | None] = Field(description="The one on each side that matched best.")
+    shared: list[Spans] = Field(description="Audio of each side that the other has too.")
+    identical: bool = Field(description="Whether the two are one recording.")
     words: Words | None = Field(None, description="Only if it was asked for.")
 
 
@@ -94,4 +114,4 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     "5XX": {"model": Failure, "description": "The service is busy, or its store has a fault."},
 }
 REPORT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}}}}
-METRICS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
+TEXT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}

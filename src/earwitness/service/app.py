@@ -8,7 +8,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from earwitness.service import answers, comparing, site, speakers, streams
+from earwitness.service import answers, comparing, site, speakers, streams, voices
 from earwitness.service.errors import error_response
 from earwitness.service.gate import Gate
 from earwitness.service.state import Service, service_of
@@ -30,7 +30,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     token = Security(HTTPBearer(auto_error=False))  # for the document: the gate does the checking
-    for router in (comparing.router, speakers.router, streams.router, site.router):
+    for router in (comparing.router, speakers.router, voices.router, streams.router, site.router):
         app.include_router(router, dependencies=[token])
     app.include_router(site.open_router)
     app.include_router(streams.socket_router)

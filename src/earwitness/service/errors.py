@@ -72,7 +72,8 @@ def status_of(error: EarwitnessError) -> int:
 def error_json(error: EarwitnessError, store: Path) -> dict[str, Any]:
     """The error object, which does not tell a client where the store is."""
     message = " ".join(str(error).replace(f"{store}: ", "the store: ").splitlines())
-    return {"error": {"code": error.code, "message": message, "option": error.option}}
+    described = {"code": error.code, "message": message, "option": error.option}
+    return {"error": described, **error.to_json()}
 
 
 def error_response(error: BaseException, store: Path, scope: Scope) -> JSONResponse:

@@ -1,7 +1,7 @@
 """The fields of each request, and the parts of recordings that they mean."""
 
 from pathlib import PurePath, PureWindowsPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,6 +12,8 @@ from earwitness.audio.source import Source
 from earwitness.base.errors import EarwitnessError
 from earwitness.stats.detection import Costs
 from earwitness.store.naming import Search
+from earwitness.verdict import SeveralVoices
+from earwitness.voices.labels import Form
 
 # Starlette would move an upload of over 1 MB to a temporary file. No size means never.
 MultiPartParser.spool_max_size = 0
@@ -20,7 +22,7 @@ _LONGEST_NAME = 200
 
 Channel = Annotated[int | None, Field(ge=1, le=999, description="Counted from 1.")]
 Range = Annotated[str | None, Field(max_length=20_000, description="Such as 0-20,1:30-2:45.")]
-Talker = Annotated[str | None, Field(max_length=200, description="A voice, as diarize names it.")]
+Talker = Annotated[int | None, Field(ge=1, le=999, description="A voice's number from diarize.")]
 Voices = Annotated[int | None, Field(ge=1, le=999, description="How many people it holds.")]
 Encoding = Annotated[str | None, Field(max_length=20, description="Of bare samples: s16le, ...")]
 Rate = Annotated[int | None, Field(ge=1, lt=10**9, description="Of bare samples, in Hz.")]
@@ -54,7 +56,13 @@ class Fields(BaseModel):
             interleaved=choice["interleaved"] or 1,
         )
         upload.file.close()
-        return excerpt(whole, channel=choice["channel"], times=choice["range"])
+        return excerpt(
+            whole,
+            channel=choice["channel"],
+            times=choice["range"],
+            talker=choice["talker"],
+            voices=choice["voices"],
+        )
 
 
 class _Choices(Fields):
@@ -116,6 +124,8 @@ class Pair(_Deciding):
 
     def field_for(self, error: EarwitnessError, sources: list[Source]) -> str | None:
         """A message begins with its file's name. Of two alike, the side with no choice is meant."""
+        if isinstance(error, SeveralVoices):
+            return "a_talker"  # either side's would do
         option = "range" if error.code == "bad_range" else error.option
         if option not in _CHOICES:
             return super().field_for(error, sources)
@@ -146,4 +156,4 @@ class Identifying(OneVoice):
 
 class Diarizing(_Recording):
     names: bool = Field(False, description="Give enrolled people their names.")
-    format: Literal["json", "rttm", "textgrid"] = "json"
+    format: Form = "json"

@@ -51,7 +51,7 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=Response, responses=answers.METRICS)
+@router.get("/metrics", response_class=Response, responses=answers.TEXT)
 async def metrics(request: Request) -> Response:
     """Counts and times, for Prometheus."""
     registry = service_of(request).monitor.registry
