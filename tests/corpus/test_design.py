@@ -56,13 +56,15 @@ def test_only_the_seed_changes_a_list():
     assert first != pairs(earwitness.trials(corpus, targets=4, seed=1))
 
 
-def test_conditions_choose_each_side():
+def test_conditions_choose_each_side(caplog):
     corpus = made([3] * 6)
-    trials = earwitness.trials(corpus, known_condition="interview", questioned_condition="CALL")
+    trials = earwitness.trials(corpus, known_condition="interview", questioned_condition="ＣALL.")
     sides = {tuple(corpus.find(name).condition for name in pair) for pair in pairs(trials)}
     assert (sides, trials.is_target.sum()) == ({("Interview", "call")}, 6 * 3 * 6)
     with pytest.raises(EarwitnessError, match="'phone'; it has 'Interview', 'call'"):
         earwitness.trials(corpus, questioned_condition="phone")
+    earwitness.trials(corpus, known_condition="call", questioned_condition="call")
+    assert "18 recordings in other conditions are left out: 'Interview'" in caplog.text
 
 
 def test_small_corpora_give_what_they_can_or_say_why_not(caplog):

@@ -31,6 +31,14 @@ def test_a_folder_gives_vectors_whose_cosines_tell_voices_apart(run, tmp_path):
         earwitness.embed(folder / "broken.wav")
 
 
+def test_a_chosen_talker_is_not_blended_with_the_other():
+    clips = {name: soundfile.read(EXAMPLES / f"voice-{name}.flac") for name in ("a-1", "b")}
+    call = np.concatenate([samples for samples, _ in clips.values()]), clips["b"][1]
+    second = earwitness.excerpt(call, voices=2, talker="2")
+    a, b, chosen = earwitness.embed({**clips, "second": second}, jobs=1).vectors
+    assert chosen @ b > 0.9 > 0.5 > chosen @ a
+
+
 def test_an_outside_network_is_preferred_and_a_model_without_one_says_so():
     model, network = FORMATS / "model-1-network.ewm", FORMATS / "network.onnx"
     assert earwitness.embed(CLIP, model=model, neural=network).network == "tiny.onnx"

@@ -1,11 +1,14 @@
 """Pairing recordings as a case does: a known speaker's interview with a questioned call, say."""
 
+import logging
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from earwitness.base.errors import CorpusError
-from earwitness.corpus.lines import composed
 from earwitness.corpus.recording import Corpus, Recording
+
+log = logging.getLogger(__name__)
 
 _MOST_LISTED = 12
 
@@ -42,7 +45,13 @@ class Pairing:
                     + _on_offer(conditions_of(corpus.recordings)),
                     code="unknown_condition",
                 )
-        kept = (each for each in corpus.recordings if self.enrols(each) or self.tests(each))
+        kept: list[Recording] = []
+        others: list[Recording] = []
+        for each in corpus.recordings:
+            (kept if self.enrols(each) or self.tests(each) else others).append(each)
+        if others:  # named, so that a misspelt one shows
+            kinds = _listed(conditions_of(others)) or "none given"
+            log.warning("%d recordings in other conditions are left out: %s", len(others), kinds)
         return Corpus(corpus.name, tuple(kept))
 
 
@@ -56,12 +65,14 @@ def _is_in(recording: Recording, condition: str | None) -> bool:
 
 
 def _plain(condition: str) -> str:
-    return " ".join(composed(condition).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", condition).casefold().split()).rstrip(".\0")
 
 
 def _on_offer(names: list[str]) -> str:
     if not names:
         return "give conditions in a manifest's column, in utt2condition, or as speakers' folders"
-    return (
-        "it has " + ", ".join(map(repr, names[:_MOST_LISTED])) + "..." * (len(names) > _MOST_LISTED)
-    )
+    return f"it has {_listed(names)}"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join([*map(repr, names[:_MOST_LISTED]), *["..."] * (len(names) > _MOST_LISTED)])

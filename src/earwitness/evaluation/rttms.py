@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from earwitness.audio.rttm import Turn, parse_rttm
 from earwitness.audio.source import Spans
@@ -17,11 +17,13 @@ from earwitness.base.types import PathLike, Seconds
 from earwitness.corpus.lines import composed, has_content, line_error, read_lines
 from earwitness.evaluation.diarization import DiarizationErrors, diarization_errors
 from earwitness.evaluation.inputs import rttms_in
+from earwitness.voices.diarization import Diarization
 
 log = logging.getLogger(__name__)
 
-Turns: TypeAlias = PathLike | Mapping[str, Sequence[Turn]]
-"""An RTTM file, a folder of them, or the turns of each recording by its name."""
+T = TypeVar("T")
+Turns: TypeAlias = PathLike | Diarization | Sequence[Diarization] | Mapping[str, Sequence[Turn]]
+"""An RTTM file, a folder of them, what `diarize` gave, or each recording's turns by its name."""
 
 _REGION = re.compile(r"(\S.*?)\s+\S+\s+(\d+\.?\d*)\s+(\d+\.?\d*)")
 
@@ -57,6 +59,7 @@ def evaluate_diarization(
         raise EarwitnessError(f"a collar must be 0 seconds or more, not {collar}", option="collar")
     ours, truth = _turns(found), _turns(reference)
     regions = _read_uem(uem) if isinstance(uem, str | os.PathLike) else uem
+    regions = None if regions is None else _by_name(regions.items())
     names = sorted(truth if regions is None else regions)
     for other, own in (("the system's turns", ours), ("the UEM", regions)):
         if own is not None and not own.keys() & truth.keys():
@@ -83,18 +86,28 @@ def evaluate_diarization(
     return DiarizationEvaluation(**vars(total), by_recording=each, collar=collar, overlap=overlap)
 
 
-def _turns(given: Turns) -> Mapping[str, Sequence[Turn]]:
+def _turns(given: Turns) -> dict[str, Sequence[Turn]]:
     if isinstance(given, Mapping):
-        return given
-    path, homes, recordings = Path(given), dict[str, Path](), {}
-    for file in rttms_in(path) if path.is_dir() else [path]:
-        for name, turns in parse_rttm([line for _, line in _lines(file)], file).items():
-            if homes.setdefault(name, file) != file:
-                raise FormatError(f"{file}: {name!r} is also in {homes[name]}; keep one")
-            recordings[name] = turns
+        return _by_name(given.items())
+    if not isinstance(given, str | os.PathLike):
+        listed = [given] if isinstance(given, Diarization) else given
+        return _by_name((each.recording, each.turns) for each in listed)
+    files = rttms_in(Path(given)) if Path(given).is_dir() else [Path(given)]
+    parsed = (parse_rttm([line for _, line in _lines(file)], file) for file in files)
+    recordings = _by_name((item for each in parsed for item in each.items()), f"{given}: ")
     if not recordings:
-        raise FormatError(f"{path}: holds no speaker turns; it must be an RTTM", code="no_turns")
-    return recordings
+        raise FormatError(f"{given}: holds no speaker turns; it must be an RTTM", code="no_turns")
+    return dict(recordings)
+
+
+def _by_name(items: Iterable[tuple[str, T]], where: str = "") -> dict[str, T]:
+    """Recordings by their names as an RTTM is meant to hold them, with `_` for spaces."""
+    found = {}
+    for given, value in items:
+        if (name := "_".join(composed(given).split())) in found:
+            raise FormatError(f"{where}two recordings are called {name!r}; keep one")
+        found[name] = value
+    return found
 
 
 def _read_uem(path: PathLike) -> dict[str, Spans]:
@@ -105,14 +118,16 @@ def _read_uem(path: PathLike) -> dict[str, Spans]:
             if not row or float(row[2]) > float(row[3]):
                 raise line_error(path, number, "expected `recording channel start end`")
             regions[row[1]] += ((float(row[2]), float(row[3])),)
+    if not regions:
+        raise FormatError(f"{path}: names no times to score", code="empty_list")
     return dict(regions)
 
 
 def _lines(path: PathLike) -> list[tuple[int, str]]:
     """Files that were joined have byte order marks in the middle."""
-    return [(n, composed(line.replace("\ufeff", "").strip())) for n, line in read_lines(path)]
+    return [(n, line.replace("\ufeff", "").strip()) for n, line in read_lines(path)]
 
 
 def _some(names: Iterable[str]) -> str:
-    first, *rest = sorted(names) or ["nothing"]
+    first, *rest = sorted(names) or [""]
     return f"{first!r} and {len(rest):,} more" if rest else repr(first)

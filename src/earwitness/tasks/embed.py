@@ -19,7 +19,7 @@ from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus, Recording
 from earwitness.engine import AnyModel, Engine, Networks
 from earwitness.features.bands import Band
-from earwitness.model.extractor import Extractor
+from earwitness.model.listener import Listener
 from earwitness.parallel.workspace import open_workspace
 from earwitness.systems.default.network import EmbeddingSystem
 from earwitness.systems.scorers.cosine import unit
@@ -39,8 +39,9 @@ def embed(
     """A unit vector for each recording of a corpus, of one audio file, or of a mapping from ids.
 
     They come from the outside network if one is in use, or else from the model's own, and no back
-    end has touched them. All of a recording counts as one person. With `telephone`, wideband audio
-    is heard in the telephone band too. An unusable recording is named in the log and left out.
+    end has touched them. All of a recording counts as one person, unless `excerpt` chose a talker.
+    With `telephone`, wideband audio is heard in the telephone band too. An unusable recording is
+    named in the log and left out.
     """
     if isinstance(corpus, Mapping):
         audio = {id: as_audio(each) for id, each in corpus.items()}
@@ -51,9 +52,9 @@ def embed(
     extractor = engine.extractor.only([name])
     if telephone:
         extractor = replace(extractor, systems={"telephone": extractor.systems["telephone"]})
-    vectors, bands = {}, set()
+    listener, vectors, bands = replace(engine.listener, extractor=extractor), {}, set()
     with open_workspace(engine.jobs if jobs is None else jobs, scheduler) as space:
-        results = space.workers.map(partial(_vector, extractor, name), audio.values())
+        results = space.workers.map(partial(_vector, listener, name), audio.values())
         for result, id in zip(track(results, "Analysing", len(audio)), audio, strict=True):
             if not isinstance(result, AudioError):
                 vectors[id] = result[0]
@@ -91,10 +92,13 @@ def _network(engine: Engine) -> str:
 
 
 def _vector(
-    extractor: Extractor, name: str, audio: Source | Signal
+    listener: Listener, name: str, audio: Source | Signal
 ) -> tuple[Floats, Band] | AudioError:
     try:
-        summary = extractor.summarise(audio, widest_only=True)
+        if audio.talker is None:
+            summary = listener.extractor.summarise(audio, widest_only=True)
+        else:
+            summary = listener.hear(audio, widest_only=True)[0].summary
     except AudioError as error:
         return error
     return unit(summary.parts[summary.band][name].total), summary.band
