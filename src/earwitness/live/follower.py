@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from earwitness.base.types import Seconds
+from earwitness.engine import Engine
 from earwitness.fusion.fusion import Fusion
 from earwitness.live.segments import Segment
 from earwitness.model.backend import Backend
@@ -14,8 +15,9 @@ from earwitness.model.pooled import seconds
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 
 _ENOUGH: Seconds = 60.0  # of one voice: models are calibrated on no more
-_USUAL = -0.5  # a segment whose `llr` against the voice is lower adds the difference to the doubt
-_CHANGE = 2.0  # doubt from which the voice is another
+# One voice nearly always matches itself better than this `llr`, and the more so with a network.
+_USUAL, _USUAL_WITH_NETWORK = 0.0, 1.0
+_CHANGE = 1.5  # the sum of the shortfalls from which the voice is another
 _WAITING = 5  # most segments that are held in doubt
 
 
@@ -38,8 +40,9 @@ class Follower:
     it. Doubted segments wait, so that they do not blur the voice that they are compared with.
     """
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, engine: Engine) -> None:
+        self._backend = engine.backend
+        self._usual = _USUAL_WITH_NETWORK if engine.networks else _USUAL
         self._voice: Summary | None = None
         self._waiting: list[Summary] = []
         self._doubt = 0.0
@@ -54,7 +57,7 @@ class Follower:
         else:
             backend = self._backend
             match, _ = weigh(backend, backend.enrol([voice]), backend.probe(summary))
-            self._doubt = max(self._doubt + _USUAL - match, 0)
+            self._doubt = max(self._doubt + self._usual - match, 0)
             self._waiting = [*self._waiting, summary][-_WAITING:]
             if new := self._doubt >= _CHANGE:
                 # The change most likely fell within the first of them.

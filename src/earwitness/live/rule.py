@@ -35,31 +35,26 @@ class Rule:
         self._whole = false_accept_rate
         self._tries = 1  # voices since the last that was accepted, counting this one
         self._accepted: str | None = None
-        self._holding = False
 
     def rate(self, new: bool) -> float:
         """The false-accept rate of the next look, which may be at a `new` voice."""
-        tries = self._next_try() if new else self._tries
+        tries = self._try(new)
         share = _FIRST_VOICE if tries == 1 else (1 - _FIRST_VOICE) / (tries * (tries - 1))
         return self._whole * share / _LOOKS
 
     def decide(self, match: Match, new: bool) -> tuple[Event, Decision, float]:
         """The event, decision and threshold of a look that was matched at `rate(new)`."""
-        before = self._accepted
-        if new:
-            self._tries, self._accepted, self._holding = self._next_try(), None, False
-        holding = self._holding and match.speaker == self._accepted
-        threshold = min(match.needed, _STAYING) if holding else match.needed
+        before, self._tries = self._accepted, self._try(new)
+        staying = match.speaker == before and not new
+        threshold = min(match.needed, _STAYING) if staying else match.needed
         decision = decide(match.llr, threshold)
-        self._holding = decision == "same"
-        if self._holding:
-            self._accepted = match.speaker
-        # A person who moves to a loudspeaker sounds new, but is still that person.
-        changed = before is not None and self._accepted != before
+        self._accepted = match.speaker if decision == "same" else None
+        # A person who moves to a loudspeaker is a new voice, but no change if accepted again.
+        changed = before not in (None, self._accepted)
         return "speaker_changed" if changed else "verdict", decision, threshold
 
-    def _next_try(self) -> int:
-        return self._tries + 1 if self._accepted is None else 1
+    def _try(self, new: bool) -> int:
+        return self._tries + new if self._accepted is None else 1
 
 
 def threshold_at(fusion: Fusion, rate: float) -> float:

@@ -27,7 +27,7 @@ class Update:
     """The verdict on the voice that speaks now.
 
     Attributes:
-        event: "speaker_changed" when that voice has taken over from one that was *same*.
+        event: "speaker_changed" when the voice was *same*, and is no longer that person's.
         llr: For the claimed person, or for the best candidate. It is 0 until there is speech.
         threshold: The `llr` from which the decision is *same*.
         speaker: The claimed person. When identifying, the one who is named, or None.
@@ -83,7 +83,7 @@ class Stream:
             )
         self._store, self._speaker, self._engine = store, speaker, store.engine
         self._segmenter = Segmenter(self._engine.extractor, encoding, rate)
-        self._follower, self._rule = Follower(self._engine.backend), Rule(false_accept_rate)
+        self._follower, self._rule = Follower(self._engine), Rule(false_accept_rate)
         self._closed = False
         if speaker is None:
             if not store.speakers():
