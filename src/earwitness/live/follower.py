@@ -18,7 +18,7 @@ _ENOUGH: Seconds = 60.0  # of one voice: models are calibrated on no more
 # One voice nearly always matches itself better than this `llr`, and the more so with a network.
 _USUAL, _USUAL_WITH_NETWORK = 0.0, 1.0
 _CHANGE = 1.5  # the sum of the shortfalls from which the voice is another
-_WAITING = 5  # most segments that are held in doubt
+_DOUBTED = 5  # most segments that are held in doubt
 
 
 @dataclass(frozen=True)
@@ -37,38 +37,33 @@ class Follower:
 
     One voice on one line matches itself far better than it matches an enrolment, so this sees a
     change sooner. It is Page's cumulative sum: a poor match raises a doubt, and a good one lowers
-    it. Doubted segments wait, so that they do not blur the voice that they are compared with.
+    it. Doubted segments count as evidence, but are kept out of what later ones are compared with.
     """
 
     def __init__(self, engine: Engine) -> None:
         self._backend = engine.backend
         self._usual = _USUAL_WITH_NETWORK if engine.networks else _USUAL
         self._voice: Summary | None = None
-        self._waiting: list[Summary] = []
+        self._doubted: list[Summary] = []
         self._doubt = 0.0
-        self._probe: Probe | None = None
 
     def take(self, segment: Segment) -> Look:
-        summary, voice, new = segment.summary, self._voice, False
-        if segment.draft:
-            return Look(self._backend.probe(summary), False)
+        backend, voice = self._backend, self._voice
+        probe = backend.probe(segment.summary)
         if voice is None:
-            voice = summary
-        else:
-            backend = self._backend
-            match, _ = weigh(backend, backend.enrol([voice]), backend.probe(summary))
-            self._doubt = max(self._doubt + self._usual - match, 0)
-            self._waiting = [*self._waiting, summary][-_WAITING:]
-            if new := self._doubt >= _CHANGE:
-                # The change most likely fell within the first of them.
-                voice = reduce(add, self._waiting[1:] or self._waiting)
-            elif self._doubt == 0 and seconds(voice) < _ENOUGH:
-                voice = reduce(add, self._waiting, voice)
-            if new or self._doubt == 0:
-                self._waiting, self._doubt = [], 0.0
-        if voice is not self._voice or self._probe is None:
-            self._voice, self._probe = voice, self._backend.probe(voice)
-        return Look(self._probe, new)
+            self._voice = None if segment.draft else segment.summary
+            return Look(probe, False)
+        match, _ = weigh(backend, backend.enrol([voice]), probe)
+        self._doubt = max(self._doubt + self._usual - match, 0)
+        self._doubted = [*self._doubted, segment.summary][-_DOUBTED:]
+        if new := self._doubt >= _CHANGE:
+            # The change most likely fell within the first of them.
+            voice = reduce(add, self._doubted[1:] or self._doubted)
+        elif seconds(voice) < _ENOUGH:
+            voice = reduce(add, self._doubted, voice)
+        if new or self._doubt == 0:
+            self._voice, self._doubted, self._doubt = voice, [], 0.0
+        return Look(backend.probe(voice), new)
 
 
 def weigh(backend: Backend, speaker: Speaker, probe: Probe) -> tuple[float, Fusion]:

@@ -16,6 +16,7 @@ from earwitness.parallel.blas import one_blas_thread
 # Seconds of speech. The first segment is summarised as it grows, for an early answer.
 _FIRST = (1.25, 2.0, 3.0, 4.0)
 _LATER = 3.0
+_MOST_FRAMES = 2000  # of a segment, which only mere specks of speech amid noise could fill
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Segmenter:
 
     def _take(self, speech: Speech) -> Iterator[Segment]:
         self._held += speech
+        if len(self._held.spoken) > _MOST_FRAMES:
+            self._held, self._done = Speech.none(), self.speech
         while self._held.seconds >= (self._lengths or [_LATER])[0]:
             own, rest = self._held.split(self._lengths.pop(0) if self._lengths else _LATER)
             yield from self._segment(own, draft=bool(self._lengths))
