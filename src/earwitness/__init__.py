@@ -13,6 +13,9 @@ _HOMES = {
     "base.errors": ("AudioError", "EarwitnessError"),
     "corpus.design": ("trials",),
     "corpus.embeddings": ("Embeddings", "read_embeddings"),
+    "case.brief": ("Case", "Particulars"),
+    "case.comparison": ("Comparison",),
+    "case.file": ("read_case",),
     "corpus.read": ("read_corpus",),
     "corpus.recording": ("Corpus", "Recording"),
     "corpus.scores": ("Scores", "read_scores", "write_scores"),
@@ -25,6 +28,8 @@ _HOMES = {
     "experiments.run": ("experiment",),
     "live.stream": ("Stream", "Update"),
     "model.model": ("Model", "load"),
+    "report.case": ("case_report",),
+    "tasks.compare": ("compare",),
     "report.evaluation": ("write_evaluation_report",),
     "tasks.embed": ("embed",),
     "tasks.networks": ("NetworkStatus", "download_networks", "networks"),
@@ -53,6 +58,10 @@ if TYPE_CHECKING:
     from earwitness.audio.turns import read_turns as read_turns
     from earwitness.base.errors import AudioError as AudioError
     from earwitness.base.errors import EarwitnessError as EarwitnessError
+    from earwitness.case.brief import Case as Case
+    from earwitness.case.brief import Particulars as Particulars
+    from earwitness.case.comparison import Comparison as Comparison
+    from earwitness.case.file import read_case as read_case
     from earwitness.corpus.design import trials as trials
     from earwitness.corpus.embeddings import Embeddings as Embeddings
     from earwitness.corpus.embeddings import read_embeddings as read_embeddings
@@ -79,11 +88,13 @@ if TYPE_CHECKING:
     from earwitness.live.stream import Update as Update
     from earwitness.model.model import Model as Model
     from earwitness.model.model import load as load
+    from earwitness.report.case import case_report as case_report
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report
     from earwitness.stats.detection import Costs as Costs
     from earwitness.store.people import Person as Person
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Store as Store
+    from earwitness.tasks.compare import compare as compare
     from earwitness.tasks.diarize import diarize as diarize
     from earwitness.tasks.embed import embed as embed
     from earwitness.tasks.networks import NetworkStatus as NetworkStatus

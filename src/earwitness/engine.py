@@ -109,11 +109,11 @@ class Engine:
 
     def hear(self, *recordings: Audio) -> list[list[Heard]]:
         """The voices of each recording with their summaries, made side by side."""
-        return self._map(self.listener.hear, [as_audio(each) for each in recordings])
+        return self.side_by_side(self.listener.hear, [as_audio(each) for each in recordings])
 
     def summarise(self, *recordings: Audio) -> list[Summary]:
         """A summary of each recording as one person, made side by side."""
-        return self._map(self.extractor.summarise, [as_audio(each) for each in recordings])
+        return self.side_by_side(self.extractor.summarise, [as_audio(each) for each in recordings])
 
     @one_blas_thread()
     def enrol(self, summaries: Sequence[Summary]) -> Speaker:
@@ -173,7 +173,7 @@ class Engine:
         false_accept_rate: float | None = None,
     ) -> Verdict:
         """The verdict on two recordings, without any audio that both of them contain."""
-        pair = Pair.of(self.listener, self._map, as_audio(a), as_audio(b))
+        pair = Pair.of(self.listener, self.side_by_side, as_audio(a), as_audio(b))
         first, second = pair.heard
         try:
             verdict = self.judge_voices(
@@ -190,7 +190,8 @@ class Engine:
             return replace(verdict, decision="same", advice=None, identical=True)
         return replace(verdict, shared=pair.shared)
 
-    def _map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def side_by_side(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Map a function over some items, on this engine's threads."""
         jobs = cores() if self.jobs is None else self.jobs
         with start_workers(min(jobs, len(items) or 1)) as workers:
             return list(workers.map(work, items))

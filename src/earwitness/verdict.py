@@ -9,6 +9,7 @@ import numpy as np
 
 from earwitness.audio.source import Spans
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.types import Floats
 from earwitness.features.bands import Band
 from earwitness.features.quality import Quality
 from earwitness.fusion.fusion import Fusion
@@ -40,6 +41,7 @@ class Verdict:
         bounded: Whether the ratio was cut back to what the calibration data can support.
         advice: For an *inconclusive* answer, what would help most.
         quality: Of the enrolled side and of the tested one.
+        conditions: The `CONDITIONS` that the fusion was given, in the band of the comparison.
         voices: Those that were compared on each side. An enrolled person has none.
         matched: The one on each side that matched best.
         shared: The times in each recording that were set aside, since the other has that audio too.
@@ -58,6 +60,7 @@ class Verdict:
     band: Band
     quality: tuple[Quality, Quality]
     fusion: Fusion = field(repr=False)
+    conditions: Floats = field(repr=False, compare=False)
     voices: Voices = ((), ())
     matched: tuple[Voice | None, Voice | None] = (None, None)
     shared: tuple[Spans, Spans] = ((), ())
@@ -73,7 +76,7 @@ class Verdict:
         return statement(self.llr, bounded=self.bounded, among=max(map(len, self.voices)))
 
     def to_json(self) -> dict[str, Any]:
-        values = {name: value for name, value in vars(self).items() if name != "fusion"}
+        values = {k: v for k, v in vars(self).items() if k not in ("fusion", "conditions")}
         return values | {
             "quality": [asdict(side) for side in self.quality],
             "voices": _voices_to_json(self.voices),
@@ -147,6 +150,7 @@ def judge(
         found.band,
         quality,
         fusion,
+        evidence.conditions[0],
     )
 
 

@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from earwitness.audio.source import Spans
     from earwitness.voices.diarization import Voice
 
-_STRENGTHS = ((1e4, "very strong"), (1e3, "strong"), (100, "moderately strong"), (10, "moderate"))
+_STRENGTHS = (
+    (1e4, "very strong"),
+    (1e3, "strong"),
+    (100, "moderately strong"),
+    (10, "moderate"),
+    (2, "weak"),
+)
 _SYSTEMS = {
     "embedder": "sound of the voice, to the built-in network",
     "gmm": "sound of the voice",
@@ -50,22 +56,25 @@ def statement(llr: float, *, bounded: bool, among: int = 1) -> str:
 
     `among` is the number of voices of which the speaker may be one.
     """
-    times = _times(llr)
-    if times < 2:
+    if (support := strength(llr)) is None:
         return "The evidence is about as likely from one speaker as from two: it supports neither."
-    strength = next((word for least, word in _STRENGTHS if times >= least), "weak")
     amount = f"{'at least ' if bounded else ''}{ratio_text(abs(llr))} times as likely"
     if among > 1:
         cases = f"the speaker is one of the {among} voices", "they are not"
         if llr < 0:
             cases = f"the speaker is none of the {among} voices", "they are one of them"
-        return f"The evidence is {amount} if {cases[0]} as if {cases[1]}: {strength} support."
+        return f"The evidence is {amount} if {cases[0]} as if {cases[1]}: {support} support."
     cases = "one speaker", "two different speakers"
     favoured, other = cases if llr > 0 else cases[::-1]
     return (
         f"The evidence is {amount} from {favoured} as from {other}: "
-        f"{strength} support for {favoured}."
+        f"{support} support for {favoured}."
     )
+
+
+def strength(llr: float) -> str | None:
+    """A ratio's word on the verbal scale, or None if it supports neither hypothesis."""
+    return next((word for least, word in _STRENGTHS if _times(llr) >= least), None)
 
 
 def describe_system(name: str) -> str:

@@ -40,4 +40,4 @@ def test_the_report_gives_the_bandwidth_that_the_command_line_does(run, tmp_path
     soundfile.write(path := tmp_path / "call.wav", np.fft.irfft(spectrum), 16000)
     _, output, _ = run("verify", path, VOICE, "--json", "--report", page := tmp_path / "case.html")
     expected = [f"{side['bandwidth'] / 1000:.1f}" for side in json.loads(output)["quality"]]
-    assert re.findall(r"([\d.]+) kHz</td>", page.read_text()) == expected
+    assert re.findall(r"([\d.]+) kHz</td>", page.read_text()) == expected[::-1]  # B is first

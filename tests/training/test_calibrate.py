@@ -11,6 +11,7 @@ from voices import write_corpus
 import earwitness
 from earwitness.fusion.fusion import fit_fusion
 from earwitness.model.backend import Backend
+from earwitness.report.validation import Trials
 from earwitness.training.development import develop
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -55,6 +56,14 @@ def test_a_small_corpus_takes_nothing_away(biased, calls, network, tmp_path):
     for before, after in zip(old.fusions, new.fusions, strict=True):
         assert (after.systems, after.bounds) == (before.systems, before.bounds)
         assert after.threshold(0.001) >= before.threshold(0.001)
+
+    # A report names the new trials only for the fusions that were refitted on them.
+    for band, branch in model.backend.branches.items():
+        for fusion in branch.fusions:
+            trials = Trials.behind(model, band, fusion)
+            refitted = band == "telephone" and bool(network or "neural" not in fusion.systems)
+            assert (trials.corpora[0]["name"] == "calls") == trials.held_out == refitted
+            assert (trials.limits[0, 0] > fusion.logistic.limits[0, 0]) == refitted
 
     pair = calls / "s200-0.wav", calls / "s200-1.wav"
     one, other = (earwitness.Engine(m, neural=NETWORK).verify(*pair).llr for m in (biased, model))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from earwitness.audio.decoder import decode
 from earwitness.audio.memory import File
-from earwitness.audio.source import Audio, Signal, Source, as_audio, merge_spans
+from earwitness.audio.source import Audio, Choice, Signal, Source, as_audio, merge_spans
 from earwitness.audio.spans import intersect, parse_ranges
 from earwitness.audio.turns import Labels, read_everybody
 from earwitness.base.errors import AudioError, EarwitnessError
@@ -73,8 +73,10 @@ def excerpt(
     if channel is not None:
         source = replace(source, channel=channel)
     limits = [merge_spans(source.spans)] if source.spans else []
+    choices = list(source.choices)
     if times is not None:
         limits.append(parse_ranges(times))
+        choices.append(Choice(times=times))
     if turns is not None:
         labels = labels_for(source, turns, talker, recording)
         name, side = labels.find(talker, source.channel)
@@ -82,6 +84,7 @@ def excerpt(
         mixed = side is None or len(next(decode(source)).samples) == 1
         source = source if mixed else replace(source, channel=side)
         limits.append(labels.alone(name, side, mixed=mixed))
+        choices.append(Choice(turns=labels.path.name, sha256=labels.sha256, talker=name))
         source = replace(source, voices=voices or 1)
     elif recording is not None:
         raise EarwitnessError(
@@ -93,7 +96,7 @@ def excerpt(
         if not (spans := intersect(spans, limit)):
             where = f"{turns}: has no turn" if turns else f"{source}: has nothing"
             raise EarwitnessError(f"{where} within {times or source}", code="no_turns")
-    return replace(source, spans=spans)
+    return replace(source, spans=spans, choices=tuple(choices))
 
 
 def with_voices(audio: Audio, voices: int | None) -> Source | Signal:

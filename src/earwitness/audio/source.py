@@ -26,6 +26,20 @@ MAX_VOICES = 100
 MIN_RATE, MAX_RATE = 4_000, 768_000
 
 
+@dataclass(frozen=True)
+class Choice:
+    """One way in which a recording's times were chosen: as typed, or as somebody's turns.
+
+    Attributes:
+        turns: The name of the file of turns, whose digest is `sha256`.
+    """
+
+    times: str | None = None
+    turns: str | None = None
+    sha256: str | None = None
+    talker: str | None = None
+
+
 @dataclass(frozen=True, init=False)
 class Source:
     """A file, or part of one.
@@ -39,7 +53,7 @@ class Source:
     `encoding`, `rate` and `interleaved`, its number of channels, describe a file with no header.
 
     `voices` is the number of people in it, if that is known, and `talker` the one to listen to,
-    by the name that `diarize` gives.
+    by the name that `diarize` gives. `choices` say how `excerpt` came by the spans, for a report.
     """
 
     path: Path
@@ -51,6 +65,7 @@ class Source:
     data: bytes | None = field(default=None, repr=False)
     voices: int | None = None
     talker: str | None = None
+    choices: tuple[Choice, ...] = field(default=(), repr=False, compare=False)
 
     def __init__(
         self,
@@ -64,12 +79,13 @@ class Source:
         data: bytes | None = None,
         voices: int | None = None,
         talker: str | None = None,
+        choices: tuple[Choice, ...] = (),
     ) -> None:
         name, taken = take(path)
         vars(self).update(path=name, data=data if taken is None else taken)
         vars(self).update(channel=channel, spans=tuple(map(tuple, spans)))
         vars(self).update(encoding=encoding, rate=rate, interleaved=interleaved)
-        vars(self).update(voices=check_voices(voices), talker=talker)
+        vars(self).update(voices=check_voices(voices), talker=talker, choices=choices)
 
     def open(self) -> io.BufferedReader | io.BytesIO:
         """The whole file's bytes, wherever they are."""

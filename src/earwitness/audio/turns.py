@@ -1,5 +1,6 @@
 """One speaker's turns in an RTTM, a TextGrid, Audacity's labels or `diarize`'s JSON."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -27,7 +28,8 @@ class Labels:
 
     path: Path
     turns: list[Turn]
-    recording: str | None = None
+    recording: str | None
+    sha256: str
 
     def find(self, speaker: str | None, channel: int | None = None) -> tuple[str, int | None]:
         """The speaker's name as it is written here, and their channel if that is known."""
@@ -106,7 +108,7 @@ def read_everybody(path: PathLike, speaker: str | None, recording: str | None) -
             "with tabs between start, end and name",
             code="no_turns",
         )
-    return Labels(path, turns, name)
+    return Labels(path, turns, name, hashlib.sha256(data).hexdigest())
 
 
 def _plain(name: str) -> str:

@@ -60,6 +60,7 @@ TURNS = Kind(
     rb'File type = "ooTextFile"|SPEAKER \S+ \d+ \d+\.\d{3} \d+\.\d{3} <NA> |\[?\{"recording": ',
     (".rttm", ".TextGrid", ".json"),
 )
+COMPARISONS = Kind("a table of comparisons", rb"(\xef\xbb\xbf)?questioned,known,", (".csv",))
 TABLE = Kind("a table of results", rb"system\teer\t|# The papers' tables", (".tsv", ".md"))
 PLOT = Kind("a plot", rb"\x89PNG", (".png",))
 

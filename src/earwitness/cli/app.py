@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from earwitness.cli import corpora, evaluation, networks, serve, speakers, voices
+from earwitness.cli import compare, corpora, evaluation, networks, serve, speakers, voices
 
 app = typer.Typer(
     help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
@@ -32,6 +32,7 @@ for command in (
     serve.serve,
 ):
     app.command()(command)
+app.command(cls=compare.Command)(compare.compare)
 app.add_typer(speakers.app, name="speakers")
 app.add_typer(networks.app, name="networks")
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import earwitness
 from earwitness.base.errors import EarwitnessError
@@ -16,11 +16,20 @@ from earwitness.cli.display import (
     print_verdict,
     print_voices,
 )
+from earwitness.cli.particulars import (
+    Background,
+    CaseName,
+    Examiner,
+    Population,
+    asked_costs,
+    particulars,
+)
 from earwitness.cli.sources import sources
 from earwitness.stats.detection import Costs
 
 
 def verify(
+    context: Context,
     files: Annotated[
         list[str],
         Argument(metavar="A B", help="Two recordings, or one with --speaker; - is standard input."),
@@ -33,6 +42,10 @@ def verify(
     neural: o.Neural = None,
     json: o.Json = False,
     report: o.Report = None,
+    case: CaseName = None,
+    examiner: Examiner = None,
+    background: Background = None,
+    population: Population = None,
     prior: o.Prior = Costs.prior,
     miss_cost: o.MissCost = Costs.miss,
     false_accept_cost: o.FalseAcceptCost = Costs.false_accept,
@@ -49,18 +62,19 @@ def verify(
 ) -> None:
     """Say whether two recordings are of one speaker.
 
+    In a report, A is known and B is questioned.
     Exits with 0 for same, 1 for different or inconclusive, and 2 when there is no answer.
     """
     if len(files) != (2 if speaker is None else 1):
         raise EarwitnessError("give two recordings, or one recording and --speaker NAME")
     if speaker is None and store is not None:
         raise EarwitnessError("--store needs --speaker NAME")
-    if speaker is not None and report is not None:
-        raise EarwitnessError("--report compares two recordings, so cannot go with --speaker")
+    if report is None and (case or examiner or background or population):
+        raise EarwitnessError("the case's particulars go into a report, so need --report FILE.html")
     audio = sources(
         files, channel, times, turns, talker, recording, encoding, rate, interleaved, voices
     )
-    costs = Costs(prior, miss_cost, false_accept_cost)
+    costs = asked_costs(context)
     if speaker is None:
         try:
             verdict = earwitness.verify(
@@ -70,11 +84,26 @@ def verify(
                 costs=costs,
                 false_accept_rate=false_accept_rate,
                 report=report,
+                particulars=particulars(context),
             )
         except earwitness.SeveralVoices as several:
             if not json:
                 print_pairs(several, [str(side) for side in audio])
             raise
+    elif report is not None:
+        comparison = earwitness.compare(
+            [],
+            audio,
+            speakers=[speaker],
+            store=store,
+            model=model,
+            neural=neural,
+            costs=costs,
+            false_accept_rate=false_accept_rate,
+            particulars=particulars(context),
+            report=report,
+        )
+        verdict = comparison.findings[0].as_verdict()
     else:
         verdict = earwitness.Store(store, model=model, neural=neural).verify(
             speaker, *audio, costs=costs, false_accept_rate=false_accept_rate

@@ -5,7 +5,7 @@ Curves have a bounded number of points, however many trials there are. Scores th
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -60,15 +60,17 @@ def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> "Figure":
     return figure
 
 
-def tippett_plot(targets: Floats, nontargets: Floats, *, case: float | None = None) -> "Figure":
-    """How strong the evidence is in each kind of trial, with one `case` marked if it is given.
+def tippett_plot(
+    targets: Floats, nontargets: Floats, *, case: float | Sequence[float] | None = None
+) -> "Figure":
+    """How strong the evidence is in each kind of trial, with a `case`'s ratio or ratios marked.
 
     All three are natural-log likelihood ratios. Evenly spaced quantiles of each class draw the
     same curves as the trials themselves.
     """
     figure, axes = _canvas("log₁₀ likelihood ratio", "Trials (%)")
     same, different = (_sorted(llrs) / math.log(10) for llrs in (targets, nontargets))
-    marks = [0.0] if case is None else [0.0, case / math.log(10)]
+    marks = np.append(0.0, [] if case is None else case) / math.log(10)
     ends = [np.quantile(x, [0.002, 0.998], method="nearest") for x in (same, different)]
     shown = np.clip(np.concatenate([*ends, marks]), -_WIDEST_LOG10, _WIDEST_LOG10)
     margin = 0.05 * (np.ptp(shown) or 1.0)
@@ -81,8 +83,8 @@ def tippett_plot(targets: Floats, nontargets: Floats, *, case: float | None = No
         grid, 100 * above, color=_RED, ls="--", label="Different speakers: at or above this ratio"
     )
     axes.axvline(0, color=_GREY, lw=0.8)
-    if case is not None:
-        axes.axvline(shown[-1], color="black", lw=2, label="This case")
+    for index, mark in enumerate(shown[5:]):  # after the four ends and the ratio of 1
+        axes.axvline(mark, color="black", lw=1.5, label=None if index else "This case")
     axes.set(xlim=grid[[0, -1]], ylim=(-2, 102))
     figure.legend(loc="outside lower center", frameon=False)
     return figure

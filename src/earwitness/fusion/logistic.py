@@ -74,7 +74,7 @@ def train_logistic(
 
     even, weights = trials.weights(0.5), trials.weights(_PRIOR)
     scales = Scale.of(scores, even), Scale.of(conditions, even)
-    limits = np.quantile(conditions, [0.005, 0.995], axis=0)
+    limits = usual_range(conditions)
     if base is not None:
         scales = base.scores, base.conditions
         limits = np.stack([np.minimum(limits, base.limits)[0], np.maximum(limits, base.limits)[1]])
@@ -104,6 +104,11 @@ def train_logistic(
     bounds += [(-50, 50)] * (q.shape[1] + 1)
     result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     return Logistic(*scales, limits, result.x)
+
+
+def usual_range(conditions: Floats) -> Floats:
+    """The ends of the middle 99% of each of some trials' conditions: (2, conditions)."""
+    return np.quantile(conditions, [0.005, 0.995], axis=0)
 
 
 def _terms(parameters: Floats, scores: Floats, conditions: Floats) -> tuple[Floats, Floats, Floats]:

@@ -55,7 +55,7 @@ class Pair:
             for i, audio in enumerate((a, b))
         )
         tasks = [(listener, sides[0], first), (listener, sides[1], second)]
-        return Pair(each(lambda task: _hear_without(*task), tasks), (first, second))
+        return Pair(each(lambda task: hear_without(*task), tasks), (first, second))
 
 
 def _open(audio: Source | Signal) -> tuple[Channels, list[Sketch]]:
@@ -63,7 +63,8 @@ def _open(audio: Source | Signal) -> tuple[Channels, list[Sketch]]:
     return channels, [Sketch.read(channel) for channel in channels]
 
 
-def _hear_without(listener: Listener, channels: Channels, shared: Spans) -> list[Heard]:
+def hear_without(listener: Listener, channels: Channels, shared: Spans) -> list[Heard]:
+    """A recording's voices, with these times of its file set aside."""
     if not shared:
         return listener.hear_channels(channels)
     try:

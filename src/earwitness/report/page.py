@@ -6,6 +6,7 @@ A page is a template in `templates/` that extends `base.html` and fills its bloc
 
 import base64
 import io
+import threading
 import warnings
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -17,9 +18,16 @@ from earwitness.base.types import PathLike
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
+
 
 def write_page(path: PathLike, template: str, /, **values: object) -> None:
     """Fill a template and write it atomically."""
+    write_text(path, render(template, **values), REPORT)
+
+
+def render(template: str, /, **values: object) -> str:
+    """Fill a template."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -32,7 +40,7 @@ def write_page(path: PathLike, template: str, /, **values: object) -> None:
     environment.filters.update(embedded=embedded, thousands="{:,}".format)
     page = environment.get_template(template).render(version=version("earwitness"), **values)
     # A file name that is not valid UTF-8 holds surrogates, which could not be written.
-    write_text(path, page.encode(errors="replace").decode(), REPORT)
+    return page.encode(errors="replace").decode()
 
 
 def embedded(figure: "Figure") -> str:
@@ -42,7 +50,7 @@ def embedded(figure: "Figure") -> str:
     drawing = io.BytesIO()
     # Text stays text for the browser to set, so glyphs that Matplotlib's font lacks do not matter.
     settings = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "earwitness"})
-    with settings, warnings.catch_warnings():
+    with _DRAWING, settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(drawing.getvalue()).decode()

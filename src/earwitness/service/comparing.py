@@ -1,25 +1,24 @@
 """Routes that compare two recordings."""
 
-import tempfile
-import threading
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, File, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from earwitness.audio.source import Source
+from earwitness.case.brief import Particulars
+from earwitness.report.case import case_report
 from earwitness.service import answers, forms
 from earwitness.service.state import service_of
 from earwitness.service.work import attachment, work
+from earwitness.stats.detection import Costs
+from earwitness.tasks.compare import compare
 from earwitness.tasks.verify import verify as verify_pair
 from earwitness.verdict import Verdict
 from earwitness.wording import GUARDED, IDENTICAL, describe_system, ratio_against, ratio_text
 
 router = APIRouter()
-
-_drawing = threading.Lock()  # Matplotlib's settings belong to the whole process
 
 
 @router.post("/v1/verify", response_model=answers.Verdict)
@@ -31,14 +30,16 @@ async def verify(request: Request, form: Annotated[forms.Pair, File()]) -> Respo
 
 @router.post("/v1/report", response_class=Response, responses=answers.REPORT)
 async def report(request: Request, form: Annotated[forms.Pair, File()]) -> Response:
-    """Compare two recordings, and explain the verdict in one self-contained page."""
-    service = service_of(request)
+    """Report on the known recording `a` and the questioned `b`, in one self-contained page.
 
-    def page(*audio: Source) -> bytes:
-        with _drawing, tempfile.TemporaryDirectory(prefix=".earwitness-") as folder:
-            path = Path(folder, "report.html")
-            verify_pair(*audio, model=service.engine, report=path, **form.decision())
-            return path.read_bytes()
+    It shows a decision only for a false-accept rate, or a prior or costs other than the defaults.
+    """
+    engine, rule = service_of(request).engine, form.decision()
+    rule["costs"] = None if rule["costs"] == Costs() else rule["costs"]
+
+    def page(a: Source, b: Source) -> str:
+        stated = Particulars(command="POST /v1/report")
+        return case_report(compare(a, b, model=engine, particulars=stated, **rule))
 
     content = await work(request, form, page, slow=True)
     return HTMLResponse(content, headers=attachment("report.html"))

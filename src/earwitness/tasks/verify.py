@@ -4,8 +4,8 @@ from earwitness.audio.excerpt import with_voices
 from earwitness.audio.source import Audio
 from earwitness.base.outputs import REPORT, check_output
 from earwitness.base.types import PathLike
+from earwitness.case.brief import Particulars
 from earwitness.engine import AnyModel, Engine, Networks
-from earwitness.report.case import write_case_report
 from earwitness.stats.detection import Costs
 from earwitness.verdict import Verdict
 
@@ -20,6 +20,7 @@ def verify(
     costs: Costs | None = None,
     false_accept_rate: float | None = None,
     report: PathLike | None = None,
+    particulars: Particulars | None = None,
 ) -> Verdict:
     """Compare two recordings.
 
@@ -32,11 +33,25 @@ def verify(
         neural: The model's network as an ONNX file or by name, or "none"; see `Engine`.
         costs: The prior and costs that decide; those of NIST 2006 if None.
         false_accept_rate: Decide instead so that this share of impostors would be accepted.
-        report: Where to write an HTML page that explains the verdict.
+        report: Where to write the report, in which `a` is known and `b` questioned. It shows the
+            decision only if `costs` or `false_accept_rate` is given.
+        particulars: What the report says of the case, the examiner and the date.
     """
     check_output(report, REPORT)
-    engine, sides = Engine.of(model, neural), [with_voices(each, voices) for each in (a, b)]
-    verdict = engine.verify(*sides, costs=costs, false_accept_rate=false_accept_rate)
-    if report is not None:
-        write_case_report(verdict, sides, engine.model, report)
-    return verdict
+    first, second = (with_voices(each, voices) for each in (a, b))
+    if report is None:
+        engine = Engine.of(model, neural)
+        return engine.verify(first, second, costs=costs, false_accept_rate=false_accept_rate)
+    from earwitness.tasks.compare import compare  # only a report is worth its start-up
+
+    comparison = compare(
+        first,
+        second,
+        model=model,
+        neural=neural,
+        costs=costs,
+        false_accept_rate=false_accept_rate,
+        particulars=particulars,
+        report=report,
+    )
+    return comparison.findings[0].as_verdict()

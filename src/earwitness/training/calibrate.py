@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from earwitness.evaluation.metrics import measure
 from earwitness.features.bands import RATES, Band
 from earwitness.fusion.evidence import Development
 from earwitness.fusion.fusion import Fusion, cross_validate, fit_fusion, train_fusion
+from earwitness.fusion.logistic import usual_range
 from earwitness.model.backend import Backend, Branch
 from earwitness.model.extractor import Systems
 from earwitness.model.model import Model
@@ -84,16 +86,19 @@ def calibrate(
     engine = Engine.of(model, neural)
     given, extractor, name = engine.model, engine.extractor, ", ".join(each.name for each in read)
     branches, changes = dict(given.backend.branches), dict[Band, Change]()
+    refitted = dict[Band, dict[str, Any]]()
     with open_workspace(engine.jobs if jobs is None else jobs) as space:
         pieces = decode_corpora(space, read, extractor.front_end)
         for band in bands_of(pieces, branches, pairing):
             takes, systems = original_takes(pieces, RATES[band]), extractor.systems[band]
-            branches[band], changes[band] = _adapt(
+            branches[band], changes[band], refitted[band] = _adapt(
                 space, band, systems, branches[band], takes, name, pairing
             )
     adapted = [band for band, change in changes.items() if change.adapted]
     sources = given.card["calibrated_on"] | dict.fromkeys(adapted, describe(read, pieces))
     card = given.card | {"calibrated_on": sources}
+    if adapted:  # a report must tell which trials stand behind each fusion
+        card |= {"refitted": {band: refitted[band] for band in adapted}, "adapted_from": given.card}
     paired = {band: c for band, c in card.pop("conditions", {}).items() if band not in adapted}
     if paired := paired | {band: asdict(pairing) for band in adapted if pairing}:
         card["conditions"] = paired
@@ -108,7 +113,8 @@ def _adapt(
     originals: list[Take],
     name: str,
     pairing: Pairing,
-) -> tuple[Branch, Change]:
+) -> tuple[Branch, Change, dict[str, Any]]:
+    """The band as it will be, what came of it, and the card's record of what was refitted."""
     usable = with_speech(space, {}, band, originals + cut_takes(originals))
     protocol = make_protocol(usable, name, pairing=pairing)
     if protocol.easy:
@@ -149,11 +155,14 @@ def _adapt(
     words = f"The trials set {pairing}. {words}" if pairing else words
     change = Change(before, after, *counts, after < before, own.bounds, own.least_rate, words)
     if not change.adapted:
-        return branch, change
+        return branch, change, {}
     fusions = (
         refitted[f.systems].inheriting(f) if f.systems in refitted else f for f in branch.fusions
     )
-    return Branch(branch.scorers if missing else adapt(None)[1].scorers, tuple(fusions)), change
+    limits = usual_range(trials.evidence.conditions).tolist()
+    record = {"fusions": tuple(refitted), "limits": tuple(map(tuple, limits))}
+    scorers = branch.scorers if missing else adapt(None)[1].scorers
+    return Branch(scorers, tuple(fusions)), change, record
 
 
 def _support(own: Fusion, speakers: int) -> str:
