@@ -23,8 +23,8 @@ from earwitness.voices.front_end import FRONT_END
 
 # Each person on a telephone line of their own, all on one line, and all as they were recorded.
 _SETTINGS = {"lines": 8000, "room": 8000, "wide": RATE}
-_CONVERSATIONS = {"LibriSpeech": 48, "speechocean762": 6, "CREMA-D": 6}
-_SINGLES = {"LibriSpeech": 120, "speechocean762": 24, "CREMA-D": 24, "AN4": 24}
+_CONVERSATIONS = {"LibriSpeech": 105, "speechocean762": 9, "CREMA-D": 6}
+_SINGLES = {"LibriSpeech": 180, "speechocean762": 24, "CREMA-D": 24, "AN4": 24}
 _VOICES = (2, 2, 3, 2, 2, 4, 2)
 _PAUSE = 30  # frames that end a turn in the reference
 
@@ -44,7 +44,7 @@ def sittings(corpus: Corpus, rng: np.random.Generator, count: int) -> list[list[
 def speech_of(recordings: Sequence[Recording], rng: np.random.Generator) -> Iterator[Floats]:
     """Phrases, each of which is trimmed to its speech, without end."""
     while True:
-        for index in rng.permutation(len(recordings)):
+        for index in np.roll(np.arange(len(recordings)), rng.integers(len(recordings))):
             samples = read(recordings[index].source)
             frames = np.flatnonzero(FRONT_END.analyse(samples, "telephone").speech)
             for run in np.split(frames, np.flatnonzero(np.diff(frames) > _PAUSE) + 1):
@@ -97,7 +97,7 @@ def main() -> None:
         counts = [_VOICES[i % len(_VOICES)] for i in range(_CONVERSATIONS.get(corpus.name, 0))]
         for index, count in enumerate(counts + [1] * _SINGLES.get(corpus.name, 0)):
             setting = list(_SETTINGS)[index % 3]
-            seconds = np.exp(rng.uniform(*np.log((15 * count, 150) if count > 1 else (4, 70))))
+            seconds = np.exp(rng.uniform(*np.log((8 * count, 150) if count > 1 else (4, 70))))
             people = [speech_of(each, rng) for each in sittings(corpus, rng, count)]
             tracks, turns = converse(people, seconds, rng)
             name = f"{setting}-{corpus.name[:3]}-{count}-{index}"

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from earwitness.base.types import Seconds
-
 if TYPE_CHECKING:
     from earwitness.audio.source import Spans
+    from earwitness.base.types import Seconds
     from earwitness.voices.diarization import Voice
 
 _STRENGTHS = (
@@ -105,7 +104,7 @@ def describe_times(spans: "Spans", most: int = 4) -> str:
     return f"{shown} and {len(spans) - most} more" if len(spans) > most else shown
 
 
-def clock(time: Seconds) -> str:
+def clock(time: "Seconds") -> str:
     """A time such as 1:05.2 or 1:02:05.2."""
     minutes, seconds = divmod(round(time, 1), 60)
     hours, minutes = divmod(int(minutes), 60)

@@ -164,6 +164,25 @@ class Analysis:
         return np.pad(self.samples[: self.frame_count * hop], (extra // 2, extra - extra // 2))
 
 
+class Analyses:
+    """Some 16 kHz samples, with an analysis in each band that is asked for."""
+
+    def __init__(self, samples: Floats, front_end: FrontEnd) -> None:
+        self.samples, self._front_end = samples, front_end
+        self._analyses: dict[Band, Analysis] = {}
+
+    def __getitem__(self, band: Band) -> Analysis:
+        if band not in self._analyses:
+            self._analyses[band] = self._front_end.analyse(self.samples, band)
+        return self._analyses[band]
+
+    def take(self, band: Band) -> Analysis:
+        """That analysis for its last user, after whom its memory is free."""
+        analysis = self[band]
+        del self._analyses[band]
+        return analysis
+
+
 class Spectrogram(Step[Floats]):
     """Power spectra, (frames, bins), shared by all features with the same framing."""
 

@@ -11,8 +11,8 @@ import numpy as np
 from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import ModelError
 from earwitness.base.stored import Stored
-from earwitness.base.types import Floats, PathLike
-from earwitness.features.analysis import Analysis, FrontEnd
+from earwitness.base.types import PathLike
+from earwitness.features.analysis import Analyses, Analysis, FrontEnd
 from earwitness.features.bands import Band
 from earwitness.features.network import Network, open_network
 from earwitness.hub.catalogue import EMBEDDERS
@@ -68,17 +68,19 @@ class Extractor(Stored, tag="extractor"):
         audio: Source | Signal,
         *,
         widest_only: bool = False,
-        analysed: tuple[Floats, Analysis] | None = None,
+        begun: Analyses | None = None,
     ) -> Summary:
         """Summarise a recording in each band that it has, in memory that its length hardly moves.
 
         With `widest_only`, a full-band recording is not also analysed in the telephone band.
-        `analysed` is a piece's samples with an analysis of them in that band, if one was begun.
+        Analyses that are `begun` are used if they turn out to be of one of its pieces.
         """
         pieces, front_end = [], self.front_end
         for samples in front_end.pieces(audio):
             piece, most = Summary({}, {}), 0.0
-            for band, analysis in self._analyses(samples, widest_only, analysed):
+            if begun is None or not np.array_equal(samples, begun.samples):
+                begun = Analyses(samples, front_end)
+            for band, analysis in self._bands(begun, widest_only):
                 most = max(most, analysis.quality.seconds)
                 if most >= front_end.least_in_piece:
                     own = summarise(self.systems[band], band, analysis)
@@ -109,20 +111,15 @@ class Extractor(Stored, tag="extractor"):
             code="other_network",
         )
 
-    def _analyses(
-        self, samples: Floats, widest_only: bool, analysed: tuple[Floats, Analysis] | None
-    ) -> Iterator[tuple[Band, Analysis]]:
+    def _bands(self, analyses: Analyses, widest_only: bool) -> Iterator[tuple[Band, Analysis]]:
         if "full" in self.systems:
-            full = self.front_end.analyse(samples, "full")
+            full = analyses.take("full")
             if full.bandwidth >= self.front_end.full_band:
                 yield "full", full
                 if widest_only:
                     return
             del full
-        if analysed and np.array_equal(samples, analysed[0]):
-            yield "telephone", analysed[1]
-        else:
-            yield "telephone", self.front_end.analyse(samples, "telephone")
+        yield "telephone", analyses.take("telephone")
 
 
 def summarise(systems: Systems, band: Band, analysis: Analysis) -> Summary:

@@ -8,7 +8,7 @@ from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import AudioError
 from earwitness.base.stored import digest
 from earwitness.base.types import Floats
-from earwitness.features.analysis import Analysis
+from earwitness.features.analysis import Analyses
 from earwitness.model.extractor import Extractor
 from earwitness.model.voiceprint import Summary
 from earwitness.voices.diarization import Voice
@@ -49,16 +49,15 @@ class Listener:
         self, channels: Sequence[Source | Signal], *, widest_only: bool = False
     ) -> list[Heard]:
         """`hear`, given a recording's `hold_channels`."""
-        audio, last = channels[0], list[tuple[Floats, Analysis]]()
+        audio, last = channels[0], list[Analyses]()
 
-        def analyse(samples: Floats) -> Analysis:
-            last.clear()
-            last.append((samples, self.extractor.front_end.analyse(samples, "telephone")))
-            return last[0][1]
+        def analyse(samples: Floats) -> Analyses:
+            last[:] = [Analyses(samples, self.extractor.front_end)]
+            return last[0]
 
         voices, _ = self.diarizer.find(channels, analyse)
         if len(voices) < 2 and len(channels) == 1:
-            summary = self.extractor.summarise(audio, widest_only=widest_only, analysed=last[0])
+            summary = self.extractor.summarise(audio, widest_only=widest_only, begun=last.pop())
             return [Heard(choose(voices or [Voice("1", (), ())], audio)[0], summary)]
         last.clear()
         heard, refusal = [], AudioError(f"{audio}: has no speech on any channel", code="no_speech")

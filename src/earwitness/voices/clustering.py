@@ -11,7 +11,14 @@ import numpy as np
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
 from earwitness.stats.vbx import vbx
-from earwitness.voices.distinction import Distinction, Groups, renumbered, united
+from earwitness.voices.distinction import (
+    LEAST,
+    Distinction,
+    Groups,
+    persistence,
+    renumbered,
+    united,
+)
 from earwitness.voices.segments import Segments
 
 
@@ -36,7 +43,9 @@ class Clustering(Stored):
         self, segments: Segments, distinction: Distinction, fewest: int = 1, most: int | None = None
     ) -> Ints:
         """A voice's number for each segment."""
-        for labels, distinct in self.descend(segments, distinction, fewest):
+        if fewest == 1 and segments.weights.sum() < 2 * LEAST:
+            return np.zeros(len(segments), np.int64)
+        for labels, _, distinct in self.descend(segments, distinction, fewest):
             if distinct and (most is None or labels.max() < most):
                 break
         if len(segments.vectors) > 1 and labels.any():
@@ -45,8 +54,8 @@ class Clustering(Stored):
 
     def descend(
         self, segments: Segments, distinction: Distinction, fewest: int = 1
-    ) -> Iterator[tuple[Ints, bool | None]]:
-        """Labellings with fewer and fewer groups, and whether all of those are distinct.
+    ) -> Iterator[tuple[Ints, Floats, bool | None]]:
+        """Ever fewer groups, their `persistence`, and whether all are distinct.
 
         CAM++ takes no part in making the groups that it judges, since groups that were made to
         differ would seem to differ.
@@ -55,8 +64,10 @@ class Clustering(Stored):
         labels = self._first(segments, space, fewest)
         while True:
             labels = self._moved(segments, space, labels, fewest)
-            first, second, distinct = distinction.closest(Groups.of(segments, labels))
-            yield labels, distinct
+            lasting = persistence(segments, np.hsplit(space[0], [segments.shapes.shape[1]]), labels)
+            groups = Groups.of(segments, labels)
+            first, second, distinct = distinction.closest(groups, lasting=lasting)
+            yield labels, lasting, distinct
             if labels.max() < fewest:
                 return
             labels = united(labels, first, second)
@@ -118,7 +129,7 @@ def link(groups: Groups, distinction: Distinction, apart: Mask, count: int | Non
     """
     labels: Ints = np.arange(len(groups))
     while len(groups) > (count or 1):
-        first, second, distinct = distinction.closest(groups, apart)
+        first, second, distinct = distinction.closest(groups, apart=apart)
         if distinct is None or (distinct and count is None):
             break
         step = united(np.arange(len(groups)), first, second)

@@ -1,7 +1,7 @@
 """Finding the voices in a recording, a few minutes at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -11,8 +11,9 @@ from earwitness.audio.reader import RATE, read_pieces
 from earwitness.audio.source import Signal, Source, Spans, merge_spans
 from earwitness.audio.spans import from_joined, subtract
 from earwitness.base.stored import LOCAL, Stored
-from earwitness.base.types import Floats, Ints, Mask, Seconds
-from earwitness.features.analysis import Analysis
+from earwitness.base.types import Floats, Hertz, Ints, Mask, Seconds
+from earwitness.features.analysis import Analyses, Analysis
+from earwitness.features.bandwidth import Bandwidth
 from earwitness.features.network import Network
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.voices.clustering import Clustering, link
@@ -45,8 +46,8 @@ class Diarizer(Stored):
 
     Attributes:
         built_in: Tells voices apart by the built-in embedder.
-        suspicion: The same, but quicker to hear two. CAM++ is spared whatever passes it as one.
         with_network: Tells them apart by that embedder and CAM++.
+        suspect: The built-in log odds for two people under which CAM++ is not even asked.
         piece: The audio that is clustered at once. Voices are then linked across the pieces.
         gap: A shorter pause does not end a turn.
         network: CAM++, if it is at hand.
@@ -55,9 +56,15 @@ class Diarizer(Stored):
 
     segmenting: Segmenting = field(default_factory=Segmenting)
     clustering: Clustering = Clustering()
-    built_in: Distinction = Distinction((-14.0, 0.0, -7.1, -11.3), 12.2, 1.5)
-    suspicion: Distinction = Distinction((-14.0, 0.0, -7.1, -11.3), 12.2, -1.5)
-    with_network: Distinction = Distinction((-6.0, -11.0, -31.0, -1.0, -10.9, -10.7), 36.0, 1.5)
+    built_in: Distinction = Distinction(
+        (-12.9, -1.9, -21.4, -5.8, 10.8), (0.3, 2.1, 1.4), (0.5, 0.6, 0.7), 14.0, 2.0
+    )
+    with_network: Distinction = Distinction(
+        (-6.3, -7.4, -26.5, -2.9, -17.8, -8.2, 4.2), (-2.1, 3.1, 0.8), (0.4, 0.5, 0.6), 36.6, 0.8
+    )
+    suspect: float = -0.5
+    bandwidth: Bandwidth = Bandwidth()
+    full_band: Hertz = FRONT_END.full_band
     piece: Seconds = 300.0
     gap: Seconds = 0.8
     network: Network | None = field(default=None, metadata=LOCAL)
@@ -66,11 +73,11 @@ class Diarizer(Stored):
     def find(
         self,
         channels: Sequence[Source | Signal],
-        analyse: Callable[[Floats], Analysis] | None = None,
+        analyse: Callable[[Floats], Analyses] | None = None,
     ) -> tuple[tuple[Voice, ...], Seconds]:
         """The voices on one recording's `hold_channels`, and the time at which its audio ends.
 
-        `analyse` gives a piece's analysis in the telephone band, for a caller that shares it.
+        `analyse` begins each piece's analyses, for a caller that will use them too.
         """
         count, line = channels[0].voices, timeline(channels[0])
         pieces = list(self._pieces(channels, analyse or _analyse))
@@ -82,12 +89,18 @@ class Diarizer(Stored):
         voices = _voices(turns, line, several_channels=len(channels) > 1)
         return voices, max((span[1] for span in from_joined(((0, end),), line)), default=0.0)
 
+    def widest(self, analyses: Analyses) -> Analysis:
+        """The analysis in the widest band that the audio has."""
+        return analyses[
+            "full" if analyses["full"][self.bandwidth] >= self.full_band else "telephone"
+        ]
+
     @property
     def _distinction(self) -> Distinction:
         return self.with_network if self.network else self.built_in
 
     def _pieces(
-        self, channels: Sequence[Source | Signal], analyse: Callable[[Floats], Analysis]
+        self, channels: Sequence[Source | Signal], analyse: Callable[[Floats], Analyses]
     ) -> Iterator[_Piece]:
         seconds, first = self.piece / -(-len(channels) // 2), 0
         runs = zip(*(read_pieces(each, seconds=seconds) for each in channels), strict=True)
@@ -99,14 +112,14 @@ class Diarizer(Stored):
     def _hear(
         self,
         samples: Sequence[Floats],
-        analyse: Callable[[Floats], Analysis],
+        analyse: Callable[[Floats], Analyses],
         first: int,
         count: int | None,
         *,
         whole: bool,
     ) -> Iterator[_Piece]:
         """Each channel's piece. `whole` says that the recording has no other."""
-        analyses = [analyse(each) for each in samples]
+        analyses = [self.widest(analyse(each)) for each in samples]
         for channel, analysis in enumerate(analyses):
             place = channel, first, analysis.frame_count
             if count == 1 or not len(analysis[self.segmenting.phrases]):
@@ -115,7 +128,8 @@ class Diarizer(Stored):
                 continue
             segments, copies, windows = analysis[self.segmenting], 0, []
             if len(samples) > 1:
-                filters = [self.segmenting.ear.mel.of(each) for each in analyses]
+                mel = self.segmenting.ear.mel
+                filters = [mel.of(each)[:, : mel.telephone.filters] for each in analyses]
                 fainter = copied(channel, segments.bounds, samples, filters)
                 segments, copies = segments.only(~fainter), int(fainter.sum())
             elif self.segmentation:
@@ -130,7 +144,9 @@ class Diarizer(Stored):
             return np.zeros(0, np.int64), None
         if self.network:
             if whole and count is None:
-                labels = self.clustering.group(segments, self.suspicion)
+                labels = self.clustering.group(
+                    segments, replace(self.built_in, needed=self.suspect)
+                )
                 if not labels.any():
                     return labels, None
             segments = segments.heard_by(self.network, samples)
@@ -170,8 +186,8 @@ DIARIZER = Diarizer()
 """The one that engines take, and give their networks to."""
 
 
-def _analyse(samples: Floats) -> Analysis:
-    return FRONT_END.analyse(samples, "telephone")
+def _analyse(samples: Floats) -> Analyses:
+    return Analyses(samples, FRONT_END)
 
 
 def _runs(active: Mask) -> Ints:

@@ -10,7 +10,7 @@ from earwitness.base.types import Floats, Ints, Mask
 from earwitness.voices.segments import Segments
 
 _PRIOR_PAIRS = 2.0  # that the cohesion of all groups counts for in that of each
-_LEAST = 1.0  # weight of a group that can be a person
+LEAST = 1.0  # weight of a group that can be a person
 _TOO_SMALL = 100.0  # taken off the log odds of a lighter one
 
 
@@ -53,7 +53,7 @@ class Groups:
         """What tells each pair apart: (groups, groups, cues).
 
         For each kind of vector, the cosine between the two sums and the mean cosine within the
-        groups. Then, since few segments are unlike by chance, 1 / √weight of each.
+        groups. Then, since a few segments may differ by chance, three functions of the weights.
         """
         cues, pairs = [], self.weights**2 - self.squares
         for sums in self.sums:
@@ -63,27 +63,57 @@ class Groups:
             cohesion = (own - self.squares + _PRIOR_PAIRS * overall) / (pairs + _PRIOR_PAIRS)
             cues += [products / np.sqrt(np.outer(own, own)), np.add.outer(cohesion, cohesion) / 2]
         doubt = self.weights**-0.5
-        return np.dstack([*cues, np.maximum.outer(doubt, doubt), np.minimum.outer(doubt, doubt)])
+        more, less = np.maximum.outer(doubt, doubt), np.minimum.outer(doubt, doubt)
+        return np.dstack([*cues, more, less, more**2])
+
+
+def persistence(segments: Segments, parts: Sequence[Floats], labels: Ints) -> Floats:
+    """Cues that only groups within one piece have: (groups, groups, 3).
+
+    What sets two people apart lasts from one segment to the next, and what sets two kinds of
+    syllable apart does not. So for each of `parts`, the standardised shapes and vectors, a cue is
+    the correlation between neighbours along the line that joins the two groups. The last is the
+    logarithm of the distance between their shapes.
+    """
+    weights, members = segments.weights, np.eye(labels.max() + 1)[labels]
+    either = np.maximum(members[:, :, None], members[:, None])
+    adjacent = np.minimum(weights[1:], weights[:-1])[:, None, None] * either[1:] * either[:-1]
+    means = [(members.T * weights) @ part / (weights @ members)[:, None] for part in parts]
+    cues = []
+    for part, mean in zip(parts, means, strict=True):
+        nearness = part @ mean.T
+        along = nearness[:, :, None] - nearness[:, None]
+        along -= np.average(along, axis=0, weights=weights[:, None, None] * either)
+        spread = (adjacent * (along[1:] ** 2 + along[:-1] ** 2)).sum(axis=0) / 2
+        cues.append((adjacent * along[1:] * along[:-1]).sum(axis=0) / (spread + 1e-6))
+    return np.dstack([*cues, np.log(((means[0][:, None] - means[0]) ** 2).mean(axis=2) + 0.05)])
 
 
 class Distinction(Stored):
-    """A logistic regression on `Groups.cues`. `recipes/diarization.py` fits it.
+    """A logistic regression for two people. `recipes/tune_diarizer.py` fits it.
 
     Attributes:
-        needed: The log odds for two people from which two groups stay apart.
+        weights: Of `Groups.cues`, as `lasting` are of `persistence`.
+        typical: The `persistence` that is assumed where it cannot be measured.
+        needed: The log odds from which two groups stay apart.
     """
 
     weights: tuple[float, ...]
+    lasting: tuple[float, ...]
+    typical: tuple[float, ...]
     bias: float
     needed: float
 
-    def closest(self, groups: Groups, apart: Mask | None = None) -> tuple[int, int, bool | None]:
+    def closest(
+        self, groups: Groups, *, lasting: Floats | None = None, apart: Mask | None = None
+    ) -> tuple[int, int, bool | None]:
         """The pair that is likeliest to be one person, and whether even those are two.
 
-        That is None if every pair is among those that must stay `apart`.
+        That is None if there is no pair, other than those that must stay `apart`.
         """
         odds = groups.cues() @ self.weights + self.bias
-        odds -= _TOO_SMALL * (np.minimum.outer(groups.weights, groups.weights) < _LEAST)
+        odds += np.dot(self.typical if lasting is None else lasting, self.lasting)
+        odds -= _TOO_SMALL * (np.minimum.outer(groups.weights, groups.weights) < LEAST)
         odds[np.tri(len(groups), dtype=bool) | (False if apart is None else apart)] = np.inf
         first, second = divmod(int(odds.argmin()), len(groups))
         lowest = odds[first, second]

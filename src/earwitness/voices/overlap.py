@@ -18,10 +18,10 @@ from earwitness.features.runtime import one_line, open_session
 from earwitness.features.spectrum import FRAME_RATE
 
 # Lengths are in frames of 10 ms.
-_WINDOW, _HOP = 1000, 500
+_WINDOW = 1000
 _FIELD, _SHIFT = 991, 270  # samples that one of the network's own frames hears, and their spacing
-_OWN_SAY = 0.3  # what clustering's label counts for, against 1 for the network's
-_NEAR = 300  # frames over which a match fades
+_OWN_SAY = 1.0  # what clustering's label counts for, against 1 for the network's
+_NEAR = 30  # frames over which that say fades beyond a segment
 
 # Its classes are nobody, each of three people, and each pair of them.
 _CLASSES = np.array([[0, 1, 0, 0, 1, 1, 0], [0, 0, 1, 0, 1, 0, 1], [0, 0, 0, 1, 0, 1, 1]])
@@ -47,10 +47,10 @@ class Segmentation:
     path: Path
 
     def listen(self, samples: Floats, first: int) -> list[Window]:
-        """Overlapping windows that cover some 16 kHz samples, which begin at frame `first`."""
+        """Windows that cover some 16 kHz samples, which begin at frame `first`."""
         hop, windows = RATE // FRAME_RATE, []
         frames = len(samples) // hop
-        for start in [*range(0, frames - _WINDOW, _HOP), max(frames - _WINDOW, 0)]:
+        for start in [*range(0, frames - _WINDOW, _WINDOW), max(frames - _WINDOW, 0)]:
             heard = samples[start * hop : (start + _WINDOW) * hop]
             classes = self._run(np.pad(heard, (0, _WINDOW * hop - len(heard))))
             centres = (np.arange(min(frames, _WINDOW)) + 0.5) * hop
