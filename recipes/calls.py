@@ -29,13 +29,13 @@ HEADINGS = (
 def row(name: str, llr: Floats, systems: dict[str, Floats], trials: Trials, corpus: Corpus) -> str:
     """A line under `HEADINGS`. A trial without a ratio is neither *same* nor *different*."""
     found = earwitness.evaluate(Scores(trials, {"llr": llr}), corpus=corpus)
-    low, high = 100 * np.array(found.intervals["eer"])
+    interval = "–".join(f"{100 * end:.1f}" for end in found.intervals.get("eer", ()))
     scored, target = ~np.isnan(llr), trials.is_target
     eer, best = min((measure(own[scored], target[scored]).eer, key) for key, own in systems.items())
     said = np.array([decide(each, Costs().threshold) for each in llr])
     cells = (
         name + (f" ({found.unscored} unscored)" if found.unscored else ""),
-        f"{100 * found.eer:.2f} ({low:.1f}–{high:.1f})",
+        f"{100 * found.eer:.2f}" + (f" ({interval})" if interval else ""),
         f"{100 * eer:.2f}, `{best}`",
         f"{found.cllr:.3f} / {found.min_cllr:.3f}",
         f"{np.mean(said[target] == 'same'):.1%}",
