@@ -26,6 +26,7 @@ def pytest_configure(config):
         patch.delenv(name, raising=False)
     patch.setenv("HF_HOME", home.name)
     patch.setenv("HF_HUB_OFFLINE", "1")
+    patch.setenv("EARWITNESS_INDEX", str(Path(home.name, "index.db")))
     # A process says once that it lacks CAM++, which would fall to whichever test came first.
     patch.setattr(notices.log, "disabled", True)
 

@@ -7,6 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "archive.finding": ("Found",),
+    "archive.auditing": ("Audit",),
+    "archive.people": ("Clusters",),
+    "archive.place": ("delete_index", "index_path"),
+    "tasks.audit": ("audit",),
+    "tasks.cluster": ("cluster",),
+    "tasks.search": ("search",),
     "audio.excerpt": ("excerpt",),
     "audio.source": ("Signal", "Source"),
     "audio.turns": ("read_turns",),
@@ -52,6 +59,11 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from earwitness.archive.auditing import Audit as Audit
+    from earwitness.archive.finding import Found as Found
+    from earwitness.archive.people import Clusters as Clusters
+    from earwitness.archive.place import delete_index as delete_index
+    from earwitness.archive.place import index_path as index_path
     from earwitness.audio.excerpt import excerpt as excerpt
     from earwitness.audio.source import Signal as Signal
     from earwitness.audio.source import Source as Source
@@ -94,6 +106,8 @@ if TYPE_CHECKING:
     from earwitness.store.people import Person as Person
     from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Store as Store
+    from earwitness.tasks.audit import audit as audit
+    from earwitness.tasks.cluster import cluster as cluster
     from earwitness.tasks.compare import compare as compare
     from earwitness.tasks.diarize import diarize as diarize
     from earwitness.tasks.embed import embed as embed
@@ -101,6 +115,7 @@ if TYPE_CHECKING:
     from earwitness.tasks.networks import download_networks as download_networks
     from earwitness.tasks.networks import networks as networks
     from earwitness.tasks.score import score as score
+    from earwitness.tasks.search import search as search
     from earwitness.tasks.segment import plot_prosody as plot_prosody
     from earwitness.tasks.segment import segment as segment
     from earwitness.tasks.verify import verify as verify

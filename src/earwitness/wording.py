@@ -76,6 +76,11 @@ def strength(llr: float) -> str | None:
     return next((word for least, word in _STRENGTHS if _times(llr) >= least), None)
 
 
+def counted(count: int, one: str, several: str | None = None) -> str:
+    """A number with its noun, such as `1 voice` or `1,200 voices`."""
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def describe_system(name: str) -> str:
     """The level of evidence that a system stands for, then its name."""
     words = (_SYSTEMS.get(part.rstrip("123")) for part in name.split("."))

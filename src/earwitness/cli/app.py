@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from earwitness.cli import compare, corpora, evaluation, networks, serve, speakers, voices
+from earwitness.cli import archives, compare, corpora, evaluation, networks, serve, speakers, voices
 
 app = typer.Typer(
     help="Is this the same speaker? Calibrated likelihood ratios that explain themselves.",
@@ -20,6 +20,10 @@ for command in (
     speakers.enroll,
     speakers.identify,
     voices.diarize,
+    archives.search,
+    archives.cluster,
+    archives.audit,
+    archives.index,
     corpora.train,
     corpora.calibrate,
     corpora.trials,

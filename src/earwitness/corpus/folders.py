@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from earwitness.audio.source import Source
@@ -20,16 +20,28 @@ _NOT_AUDIO = re.compile(
 )
 
 
-def audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """The audio under a folder in order of name, through links but not round their loops."""
+def audio_files(
+    folder: Path, above: tuple[Path, ...] = (), unreadable: Callable[[OSError], None] | None = None
+) -> Iterator[Path]:
+    """The audio under a folder in order of name, through links but not round their loops.
+
+    A folder that cannot be read raises an error, or is passed over once `unreadable` is told.
+    """
     real = folder.resolve()
     if real in above:
         return
-    for entry in sorted(folder.iterdir()):
+    try:
+        entries = [(entry, entry.is_dir()) for entry in sorted(folder.iterdir())]
+    except OSError as error:
+        if unreadable is None:
+            raise
+        unreadable(error)
+        return
+    for entry, is_folder in entries:
         if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
             continue
-        if entry.is_dir():
-            yield from audio_files(entry, (*above, real))
+        if is_folder:
+            yield from audio_files(entry, (*above, real), unreadable)
         elif _is_recording(entry):
             yield entry
 

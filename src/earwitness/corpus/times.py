@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from earwitness.audio.source import MAX_HOURS, Spans
+from earwitness.audio.spans import parse_ranges
+from earwitness.base.errors import FormatError
 from earwitness.base.types import Seconds
 from earwitness.corpus.cells import time_span
 from earwitness.corpus.schema import plain
@@ -48,7 +50,10 @@ class TimeError(ValueError):
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """The position and unit of `start`, `end` and `duration`. An unstated unit is seconds."""
+    """The position and unit of `start`, `end` and `duration`. An unstated unit is seconds.
+
+    A row of several stretches has them in the column `ranges` instead.
+    """
 
     columns: dict[str, tuple[int, str]]
     decimal: str
@@ -79,7 +84,9 @@ class TimeColumns:
             if "end" in columns:
                 raise TimeError("there is an end and a duration, but no start; add that column")
             del columns["duration"]  # it is that of the whole file
-        cells = (row[at] for at, _ in columns.values() for row in rows)
+        cells = [row[at] for at, _ in columns.values() for row in rows]
+        if "ranges" in (headings := list(map(plain, header))):
+            columns["ranges"] = headings.index("ranges"), ""
         times = cls(columns, "," if any("," in cell for cell in cells) else ".")
         if {heading.lower() for heading in header} >= _SPEECHBRAIN and times._count_samples(rows):
             in_samples = {role: (columns[role][0], "samples") for role in ("start", "end")}
@@ -91,8 +98,15 @@ class TimeColumns:
         return any(unit == "samples" for _, unit in self.columns.values())
 
     def spans(self, row: Sequence[str], rate: float = math.nan) -> Spans:
-        """The stretch that a row means, in a file with this sample rate."""
+        """The stretches that a row means, in a file with this sample rate."""
         start, end, duration = (self._seconds(row, r, rate) for r in ("start", "end", "duration"))
+        if "ranges" in self.columns and (ranges := row[self.columns["ranges"][0]].strip()):
+            if not (math.isnan(start) and math.isnan(end)):
+                raise TimeError("there are both ranges and a start or an end; keep one kind")
+            try:
+                return parse_ranges(ranges)
+            except FormatError as error:
+                raise TimeError(str(error)) from error
         if end - start > duration + _ROUNDING:
             raise TimeError(f"{start:g} to {end:g} s is longer than {duration:g}; {_NAME_THE_UNIT}")
         if math.isnan(end):

@@ -32,7 +32,7 @@ def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> "Figure":
     """Miss against false-accept rate on normal-deviate axes. The first system is drawn bold."""
     from scipy.special import ndtri
 
-    figure, axes = _canvas("False accepts (%)", "Misses (%)", size=(7.4, 4.8))
+    figure, axes = canvas("False accepts (%)", "Misses (%)", size=(7.4, 4.8))
     styles = cycle([(colour, dashes) for dashes in ("-", "--", ":") for colour in _COLOURS])
     lines: list[Line2D] = []
     poorest = 0.0
@@ -68,7 +68,7 @@ def tippett_plot(
     All three are natural-log likelihood ratios. Evenly spaced quantiles of each class draw the
     same curves as the trials themselves.
     """
-    figure, axes = _canvas("log₁₀ likelihood ratio", "Trials (%)")
+    figure, axes = canvas("log₁₀ likelihood ratio", "Trials (%)")
     same, different = (_sorted(llrs) / math.log(10) for llrs in (targets, nontargets))
     marks = np.append(0.0, [] if case is None else case) / math.log(10)
     ends = [np.quantile(x, [0.002, 0.998], method="nearest") for x in (same, different)]
@@ -95,7 +95,7 @@ def cross_entropy_plot(llrs: Floats, is_target: Mask) -> "Figure":
 
     ECE = π mean_tar log₂(1 + e^(-s-λ)) + (1 - π) mean_non log₂(1 + e^(s+λ)), with λ = logit π.
     """
-    figure, axes = _canvas("log₁₀ prior odds", "Cross-entropy (bits)")
+    figure, axes = canvas("log₁₀ prior odds", "Cross-entropy (bits)")
     log10_odds = np.linspace(-3, 3, 121)
     shift = math.log(10) * log10_odds
     prior = 1 / (1 + np.exp(-shift))
@@ -118,9 +118,7 @@ def cross_entropy_plot(llrs: Floats, is_target: Mask) -> "Figure":
     return figure
 
 
-def _canvas(
-    across: str, up: str, size: tuple[float, float] = (4.6, 4.2)
-) -> tuple["Figure", "Axes"]:
+def canvas(across: str, up: str, size: tuple[float, float] = (4.6, 4.2)) -> tuple["Figure", "Axes"]:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")

@@ -18,7 +18,6 @@ from earwitness.base.stored import Stored, deserialise, serialise
 from earwitness.base.types import Floats, Ints
 from earwitness.model.file import DAMAGE
 from earwitness.model.migration import migrate
-from earwitness.model.pooled import Pooled
 from earwitness.model.voiceprint import Speaker, Summary, Voiceprint
 from earwitness.stats.adaptation import Moments
 from earwitness.systems.scorers.cosine import Point
@@ -51,7 +50,7 @@ def damaged(name: str) -> StoreError:
     )
 
 
-def seal(voiceprints: Summary | Pooled, *, exact: bool = False) -> bytes:
+def seal(voiceprints: Summary | tuple[Voiceprint, ...], *, exact: bool = False) -> bytes:
     if exact:
         return _EXACT + checked(serialise(voiceprints))
     own = voiceprints if isinstance(voiceprints, tuple) else (voiceprints,)

@@ -1,0 +1,1 @@
+"""Many recordings at once: their index, and who speaks in which of them."""
