@@ -183,7 +183,7 @@ def test_a_corpus_is_enrolled_from_one_decoding_of_each_file(run, tmp_path, monk
 
 def test_a_recording_too_long_to_hold_gives_the_same_entry(store, monkeypatch):
     before = scores(store)
-    monkeypatch.setattr(entries, "_HELD", 1)
+    monkeypatch.setattr("earwitness.audio.held._HELD", 1)
     monkeypatch.setattr(entries, "_KEPT", 1)
     assert store.enroll("ann", voice(ANN, 0)).recordings == 2
     assert scores(store) == before
@@ -363,4 +363,4 @@ def test_a_stores_engine_and_people_give_the_stores_answers(store):
     probe = engine.probe(*engine.summarise(audio))
     assert store.engine is engine
     assert engine.judge(store.pooled("ANN"), probe).systems == store.verify("ann", audio).systems
-    assert store.search(probe, top=1) == store.identify(audio, top=1)
+    assert store.search(probe, top=1) == replace(store.identify(audio, top=1), voice=None, voices=[])

@@ -3,22 +3,25 @@
 import hashlib
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import soundfile
 
-from earwitness.audio.reader import RATE, read_pieces
+from earwitness.audio.held import cut, hold_channels
+from earwitness.audio.reader import RATE, read, read_pieces
 from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Floats, Seconds
 from earwitness.model.extractor import Extractor
+from earwitness.model.listener import Heard, Listener
 from earwitness.model.voiceprint import Summary
 from earwitness.store.voiceprints import seal, unseal
+from earwitness.wording import describe_voices
 
-# A longer recording is decoded a second time rather than held in memory, and cannot be kept.
-_HELD: Seconds = 1200
 _KEPT: Seconds = 3600
 
 
@@ -26,6 +29,7 @@ _KEPT: Seconds = 3600
 class Entry:
     """Attributes:
     digest: The SHA-256 of its samples, the same whatever the file is called or tagged with.
+        One voice that was chosen among several has a `voice_digest`.
     voiceprint: Its summary, sealed.
     label: What messages call it. It is never stored.
     added: When it was enrolled, in ISO 8601; None if format 1 did not record that.
@@ -44,25 +48,42 @@ class Entry:
         return unseal(self.voiceprint, Summary, self.label)[0]
 
 
-def hear(extractor: Extractor, audio: Source | Signal, *, keep_audio: bool = False) -> Entry:
-    """Digest, summarise and perhaps keep a recording, from one decoding of it."""
-    digest, held, length = hashlib.sha256(), [], 0.0
+def hear(listener: Listener, audio: Source | Signal, *, keep_audio: bool = False) -> Entry:
+    """Digest, summarise and perhaps keep a recording's only voice, or its chosen one."""
+    channels = hold_channels(audio)
+    if keep_audio:
+        _require_keepable(channels[0])
+    heard, *others = listener.hear_channels(channels)
+    if others:
+        voices = describe_voices([each.voice for each in (heard, *others)])
+        raise AudioError(
+            f"{audio}: holds {voices}; choose one of them with --talker, or give --voices 1 if "
+            "they are one person",
+            code="several_voices",
+        )
+    own = channel_of(heard, channels)
+    digest = audio_digest(own)
+    if not heard.whole:
+        digest = digest if audio.talker is None else voice_digest(digest, heard)
+        own = cut(own, heard.voice.alone or heard.voice.turns)
+    kept = _flac(read(own)) if keep_audio else None
+    return Entry(digest, seal(heard.summary), str(audio), audio=kept)
+
+
+def channel_of(heard: Heard, channels: Sequence[Source | Signal]) -> Source | Signal:
+    return channels[(heard.voice.channel or 1) - 1]
+
+
+def audio_digest(audio: Source | Signal) -> str:
+    digest = hashlib.sha256()
     for piece in read_pieces(audio, seconds=60):
         digest.update(piece.tobytes())
-        held.append(piece)
-        length += len(piece) / RATE
-        if length > (_KEPT if keep_audio else _HELD):
-            if keep_audio:
-                raise AudioError(
-                    f"{audio}: is over an hour long, too long to keep; enrol a part of it",
-                    code="too_long",
-                )
-            held.clear()
-    samples = np.concatenate(held) if held else np.empty(0, np.float32)
-    held.clear()
-    summary = extractor.summarise(Signal(samples, RATE, str(audio)) if len(samples) else audio)
-    kept = _flac(samples) if keep_audio else None
-    return Entry(digest.hexdigest(), seal(summary), str(audio), audio=kept)
+    return digest.hexdigest()
+
+
+def voice_digest(digest: str, heard: Heard) -> str:
+    """That of one voice in the audio with this digest, so that two people can share a call."""
+    return hashlib.sha256(f"{digest} {heard.voice.name}".encode()).hexdigest()
 
 
 def hear_again(extractor: Extractor, entry: Entry) -> Entry:
@@ -79,6 +100,13 @@ def reads(new: Extractor, old: Extractor) -> bool:
         return {(band, name, each.key) for band, own in bands for name, each in own.items()}
 
     return new.front_end.key == old.front_end.key and keys(new) <= keys(old)
+
+
+def _require_keepable(audio: Source | Signal) -> None:
+    if any(length > _KEPT * RATE for length in accumulate(map(len, read_pieces(audio)))):
+        raise AudioError(
+            f"{audio}: is over an hour long, too long to keep; enrol a part of it", code="too_long"
+        )
 
 
 def _flac(samples: Floats) -> bytes:

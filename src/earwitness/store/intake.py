@@ -40,7 +40,7 @@ class Enroller:
     def __init__(self, binding: Binding, *, keep_audio: bool = False, force: bool) -> None:
         self._binding, self._force = binding, force
         self._setup, self._engine = binding.open(create=True)
-        self._hear = partial(hear, self._engine.extractor, keep_audio=keep_audio)
+        self._hear = partial(hear, self._engine.listener, keep_audio=keep_audio)
 
     def person(self, name: str, audio: Sequence[Source | Signal]) -> Person:
         with start_workers(self._engine.jobs) as workers:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earwitness.audio.source import check_voices
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Floats
 from earwitness.stats.detection import Costs
@@ -30,14 +31,18 @@ class Search:
     Attributes:
         prior: The probability, before listening, that the speaker is enrolled.
         false_alarm_rate: The share of searches for a stranger that may name somebody.
+        voices: How many are searched for in the recording. They share the false-alarm rate, and
+            each must pass `verify` as one among so many.
     """
 
     prior: float = 0.5
     false_alarm_rate: float = 0.01
+    voices: int = 1
 
     def __post_init__(self) -> None:
-        for option, value in vars(self).items():
-            if not 1e-12 <= value < 1:
+        check_voices(self.voices)
+        for option in ("prior", "false_alarm_rate"):
+            if not 1e-12 <= (value := getattr(self, option)) < 1:
                 raise EarwitnessError(
                     f"the {option.replace('_', ' ')} is {value:g}; give a fraction from 1e-12 to "
                     "under 1, such as 0.01 for 1%",
@@ -97,7 +102,7 @@ class Ruling:
 def rule(
     llr: Floats, unbounded: Floats, impostors: Impostors, *, enrolled: int, search: Search
 ) -> Ruling:
-    """Rule on one search among `enrolled` people.
+    """Rule on the search for one voice among `enrolled` people.
 
     `llr` and `unbounded` are the reported and unbounded ratios of at least the `RUNNERS_UP` + 4
     best of them, or of all, in falling order of `unbounded`. The best is named if
@@ -110,14 +115,16 @@ def rule(
     """
 
     def assess(rank: int, search: Search, *, alone: bool = False) -> tuple[bool, float, float]:
-        others, people, same = unbounded[rank + 1 :], enrolled - rank, Costs().threshold
+        others, people = unbounded[rank + 1 :], enrolled - rank
+        same = Costs().threshold + math.log(search.voices)
+        rate = search.false_alarm_rate / search.voices
         count = rivals(others, impostors, people)
         stranger = math.log(count * (1 - search.prior) / search.prior)
         answers = np.r_[stranger, [] if alone else others + math.log(_ODDS)]
         likeliest = float(np.logaddexp.reduce(answers))
-        rare = impostors.threshold(search.false_alarm_rate / count)
+        rare = impostors.threshold(rate / count)
         if (raised := lift(others, impostors, people)) > 0:
-            rare = max(rare, impostors.threshold(search.false_alarm_rate / people) + raised)
+            rare = max(rare, impostors.threshold(rate / people) + raised)
         threshold = max(same, rare, likeliest)
         return bool(llr[rank] >= same and unbounded[rank] >= threshold), threshold, count
 

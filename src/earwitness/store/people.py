@@ -133,9 +133,10 @@ class People:
             self.remember(networks)
             self.database.execute("DELETE FROM sketches")
 
-    def owners(self, digest: str) -> list[int]:
-        query = "SELECT speaker FROM recordings WHERE digest = ?"
-        return [person for (person,) in self.database.execute(query, [digest])]
+    def owners(self, digests: Iterable[str]) -> dict[int, str]:
+        """The people who have any of these recordings, with their names."""
+        query = "SELECT id, name FROM recordings JOIN speakers ON speaker = id WHERE digest = ?"
+        return dict(row for digest in digests for row in self.database.execute(query, [digest]))
 
     def listing(self, person: int) -> list[tuple[str, str | None, bool]]:
         """Each recording's digest, date and whether its audio is kept, oldest first."""
@@ -244,13 +245,19 @@ class People:
         # SQLite takes the other columns from the row with the least band, and "full" is least.
         query = """SELECT id, min(band), layout, sketch FROM speakers LEFT JOIN band_sketches
             ON speaker = id AND band >= ? WHERE id BETWEEN ? AND ? GROUP BY id"""
-        rows = self.database.execute(query, (band, block * _BLOCK, (block + 1) * _BLOCK - 1))
+        rows = self.database.execute(query, (band, *_ends(block)))
         for person, own, layout, data in rows:
             try:
                 yield person, Sketch(own, layout, unchecked(data))
             except (TypeError, ValueError):
                 made = sketch(backend, self.pooled(person, backend))
                 yield person, made[-1 if band == "full" else 0]
+
+    def all_wideband(self, block: int) -> bool:
+        """Whether the sketches of everybody in a block show that they have the full band."""
+        query = """SELECT 1 FROM speakers WHERE id BETWEEN ? AND ? AND NOT EXISTS
+            (SELECT 1 FROM band_sketches WHERE speaker = id AND band = 'full') LIMIT 1"""
+        return not self.database.execute(query, _ends(block)).fetchall()
 
     def stamps(self) -> dict[int, object]:
         """For each block of people, a value that changes whenever one of them does.
@@ -266,6 +273,10 @@ class People:
     def _stamp(self, person: int) -> None:
         """Random and not counted, since a backup may be restored and then changed anew."""
         self.database.execute("REPLACE INTO stamps VALUES (?, random())", [person // _BLOCK])
+
+
+def _ends(block: int) -> tuple[int, int]:
+    return block * _BLOCK, (block + 1) * _BLOCK - 1
 
 
 def stored_entry(

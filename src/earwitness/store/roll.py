@@ -40,6 +40,11 @@ class Roll:
     def __len__(self) -> int:
         return sum(len(ids) for ids, _ in self._groups)
 
+    @property
+    def bands(self) -> set[Band]:
+        """Those in which its people are compared."""
+        return {sketches.band for _, sketches in self._groups}
+
     def shortlist(self, backend: Backend, probe: Probe, count: int) -> list[int]:
         """The `count` likeliest people, and any of whom sketches can tell nothing."""
         ids = np.concatenate([ids for ids, _ in self._groups])

@@ -1,11 +1,14 @@
 """Finding one voice among many enrolled."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from earwitness.audio.held import hold_channels
+from earwitness.audio.source import MAX_VOICES, Signal, Source
+from earwitness.base.errors import EarwitnessError
 from earwitness.engine import Engine
 from earwitness.features.bands import Band
 from earwitness.fusion.fusion import Fusion
@@ -13,9 +16,12 @@ from earwitness.model.voiceprint import Probe, Speaker
 from earwitness.stats.detection import Costs
 from earwitness.store.binding import Binding, Setup
 from earwitness.store.database import nobody
+from earwitness.store.entries import audio_digest, channel_of, voice_digest
+from earwitness.store.identification import Candidate, Identification
 from earwitness.store.naming import Impostors, Search, rule
 from earwitness.store.roll import Roll
 from earwitness.store.voiceprints import damaged
+from earwitness.voices.diarization import Voice
 
 SHORTLIST = 32
 """People who are compared in full. In a larger store, sketches choose them."""
@@ -23,30 +29,8 @@ SHORTLIST = 32
 _CERTAIN = 100.0  # the log-likelihood ratio of the very samples that were enrolled
 
 
-@dataclass(frozen=True)
-class Candidate:
-    speaker: str
-    llr: float
-
-
-@dataclass(frozen=True)
-class Identification:
-    """Attributes:
-    speaker: Who speaks, or None for nobody.
-    candidates: The best matches, best first.
-    threshold: The `llr` that the best match needed, which it reaches exactly when it is named.
-    rivals: How many of the model's development impostors the store was worth in this search.
-    ambiguous: Whether nobody is named because two people both match convincingly.
-    networks: Those from outside the model that had a part in the best match's ratio.
-    """
-
-    speaker: str | None
-    candidates: list[Candidate]
-    enrolled: int
-    threshold: float
-    rivals: float
-    ambiguous: bool
-    networks: list[str]
+class LacksBand(EarwitnessError):
+    """A probe was made in the full band alone, and somebody is enrolled from the telephone."""
 
 
 class Finder:
@@ -55,21 +39,61 @@ class Finder:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
         self._rolls: dict[Band, Roll] = {}
+        self._wideband: dict[tuple[int, object], bool] = {}
+
+    def identify(
+        self,
+        audio: Source | Signal,
+        search: Search,
+        top: int,
+        voices: Sequence[Voice] | None = None,
+    ) -> Identification:
+        """Search for each of a recording's voices, which are found first if they are not given."""
+        setup, engine = self._binding.open()
+        listener, widest_only = engine.listener, self._all_wideband(setup)
+        channels, digest = hold_channels(audio), {}
+
+        def attempt(*, widest_only: bool) -> Identification:
+            if voices is None:
+                heard = listener.hear_channels(channels, widest_only=widest_only)
+            else:
+                heard = listener.hear_voices(channels, voices, widest_only=widest_only)
+            among, answers = replace(search, voices=min(len(heard), MAX_VOICES)), []
+            for each in heard:
+                if (channel := each.voice.channel) not in digest:
+                    digest[channel] = audio_digest(channel_of(each, channels))
+                digests = digest[channel], voice_digest(digest[channel], each)
+                found = self.find(setup, engine, engine.probe(each.summary), among, top, digests)
+                answers.append((each.voice, found))
+            return Identification.of(answers)
+
+        try:
+            return attempt(widest_only=widest_only)
+        except LacksBand:  # they were enrolled just now
+            return attempt(widest_only=False)
 
     def find(
-        self, setup: Setup, engine: Engine, probe: Probe, search: Search, top: int, digest: str = ""
+        self,
+        setup: Setup,
+        engine: Engine,
+        probe: Probe,
+        search: Search,
+        top: int,
+        digests: Sequence[str] = (),
     ) -> Identification:
-        """`digest` is that of the probe's audio, whose owners are compared in any case."""
+        """`digests` are those of the probe's audio, whose owners are compared in any case."""
         backend, band, top = engine.backend, probe.band, max(top, 1)
         with self._binding.glance(setup) as people:
             self._rolls[band] = roll = Roll.read(people, backend, band, self._rolls.get(band))
+        _require_bands(probe, roll.bands)
         chosen = roll.shortlist(backend, probe, max(SHORTLIST, 2 * top)) if len(roll) else []
         with self._binding.glance(setup) as people:
-            owners = {person: people.name(person) for person in people.owners(digest)}
+            owners = people.owners(digests)
             sealed = [people.sealed(person) for person in dict.fromkeys([*chosen, *owners])]
         speakers = {each.name: each.facing(backend, probe) for each in sealed if each}
         if not speakers:
             raise nobody(self._binding.path)
+        _require_bands(probe, {each.band for each in speakers.values()})
         enrolled = max(len(roll), len(speakers))  # somebody may have come between the two glances
         return conclude(
             engine,
@@ -80,6 +104,21 @@ class Finder:
             search=search,
             top=top,
         )
+
+    def _all_wideband(self, setup: Setup) -> bool:
+        """If everybody is, wideband audio need not be analysed in the telephone band as well."""
+        with self._binding.glance(setup) as people:
+            known = self._wideband
+            self._wideband = {
+                block: known[block] if block in known else people.all_wideband(block[0])
+                for block in people.stamps().items()
+            }
+            return all(self._wideband.values())
+
+
+def _require_bands(probe: Probe, bands: Collection[Band]) -> None:
+    if "telephone" in bands and "telephone" not in probe.parts:
+        raise LacksBand("the probe lacks the telephone band, in which some people are enrolled")
 
 
 def conclude(

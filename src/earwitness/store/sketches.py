@@ -64,7 +64,7 @@ class Sketches:
         column = 4
         start = 4 * (column + sum(cues + 1 for cues, _ in shapes.values()))
         numbers = rows[:, :start].copy().view("<f4")
-        self._band, self._quality, self._recordings = band, numbers[:, :3], numbers[:, 3]
+        self.band, self._quality, self._recordings = band, numbers[:, :3], numbers[:, 3]
         self._cues: dict[str, Floats] = {}
         self._vectors: dict[str, ByteMatrix] = {}
         for name, (cues, length) in shapes.items():
@@ -78,12 +78,12 @@ class Sketches:
 
     def estimate(self, backend: Backend, probe: Probe) -> Floats:
         """Each person's unbounded ratio, roughly. It is infinite where sketches cannot tell."""
-        parts, count = probe.parts[self._band], len(self._recordings)
-        shared = backend.branches[self._band].only(self._cues.keys() & parts)
+        parts, count = probe.parts[self.band], len(self._recordings)
+        shared = backend.branches[self.band].only(self._cues.keys() & parts)
         fusion = shared.fusions[0]
         if self._vectors.keys().isdisjoint(fusion.systems):
             return np.full(count, np.inf)
-        tested = quality_table([probe.quality[self._band]])
+        tested = quality_table([probe.quality[self.band]])
         found = Evidence({}, paired_conditions(self._quality, self._recordings, tested)[:, 0])
         for name, scorer in shared.only(fusion.systems).scorers.items():
             part, ours = parts[name], self._cues[name]

@@ -9,27 +9,31 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from earwitness.audio.source import Audio, as_audio
+from earwitness.base.errors import AudioError
 from earwitness.base.types import PathLike
 from earwitness.corpus.read import read_corpus
 from earwitness.corpus.recording import Corpus
 from earwitness.engine import AnyModel, Engine, Networks, resolve
 from earwitness.features.bands import Band
+from earwitness.model.listener import WITHOUT_SPEECH
 from earwitness.model.pooled import Pooled, facing
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.stats.detection import Costs
 from earwitness.store.binding import Binding, Setup
 from earwitness.store.database import EmptyStoreError
-from earwitness.store.entries import Entry, hear, reads
+from earwitness.store.entries import Entry, reads
+from earwitness.store.identification import Identification, names_for
 from earwitness.store.intake import Enroller, Intake
 from earwitness.store.names import clean
 from earwitness.store.naming import Search
 from earwitness.store.people import Enrolment, Person
-from earwitness.store.search import Finder, Identification
+from earwitness.store.search import Finder
 from earwitness.store.transfer import export_people, import_people
 from earwitness.store.upgrade import Upgrade, carry_out, plan
 from earwitness.store.voiceprints import damaged, seal
-from earwitness.verdict import Verdict
+from earwitness.verdict import Verdict, among
+from earwitness.voices.diarization import Diarization
 
 
 class Store:
@@ -76,6 +80,7 @@ class Store:
     ) -> Person:
         """Add recordings of a person: all of them, or none if one is unusable or another voice.
 
+        A recording of several voices is refused, unless `excerpt` has chosen its `talker`.
         A recording that the person already has counts once. `keep_audio` stores the audio too, so
         that any later model can take over. `force` adds recordings that would weaken the person.
         """
@@ -87,7 +92,7 @@ class Store:
     ) -> Intake:
         """Enrol every speaker of a corpus, each in a transaction of their own.
 
-        A recording that is unusable, or another voice, is named in the log and set aside.
+        A recording that is unusable, another voice or several is named in the log and set aside.
         """
         corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
         enroller = Enroller(self._binding, keep_audio=keep_audio, force=force)
@@ -107,16 +112,20 @@ class Store:
         costs: Costs | None = None,
         false_accept_rate: float | None = None,
     ) -> Verdict:
-        """Compare a recording with one enrolled person."""
+        """Say whether one enrolled person is the voice of a recording, or one of its voices."""
         setup, engine = self._binding.open()
-        pooled = self._pooled(setup, name)
-        probe = engine.probe(*engine.summarise(audio))
-        verdict = engine.judge(
-            facing(pooled, probe), probe, costs=costs, false_accept_rate=false_accept_rate
-        )
-        if not all(map(math.isfinite, [verdict.llr, *verdict.systems.values()])):
-            raise damaged(name)
-        return verdict
+        pooled, pairs = self._pooled(setup, name), []
+        heard = engine.listener.hear(as_audio(audio), widest_only=pooled[-1].band == "full")
+        for each in heard:
+            probe = engine.probe(each.summary)
+            pair = engine.judge(
+                facing(pooled, probe), probe, costs=costs, false_accept_rate=false_accept_rate
+            )
+            if not all(map(math.isfinite, [pair.llr, *pair.systems.values()])):
+                raise damaged(name)
+            pairs.append(replace(pair, matched=(None, each.voice)))
+        verdict = among(engine.backend, pairs, false_accept_rate)
+        return replace(verdict, voices=((), tuple(each.voice for each in heard)))
 
     @one_blas_thread()
     def identify(
@@ -127,16 +136,26 @@ class Store:
         prior: float = Search.prior,
         false_alarm_rate: float = Search.false_alarm_rate,
     ) -> Identification:
-        """Rank the enrolled people, and name the best only if the evidence is convincing.
+        """Rank the enrolled people for each voice, and name the best if the evidence convinces.
 
-        `prior` is the probability that the speaker is enrolled, and `false_alarm_rate` the share
-        of searches for a stranger that may name somebody.
+        `prior` is the probability that a voice is enrolled, and `false_alarm_rate` the share of
+        recordings of strangers in which somebody may be named.
         """
-        search, (setup, engine) = Search(prior, false_alarm_rate), self._binding.open()
-        heard = hear(engine.extractor, as_audio(audio))
-        return self._finder.find(
-            setup, engine, engine.probe(heard.summary), search, top, heard.digest
-        )
+        return self._finder.identify(as_audio(audio), Search(prior, false_alarm_rate), top)
+
+    @one_blas_thread()
+    def name_voices(self, audio: Audio, diarization: Diarization) -> Diarization:
+        """A recording's diarization, with the names that `identify` gives to its voices.
+
+        No name goes to two voices. Strangers, and voices too brief to tell, keep their numbers.
+        """
+        try:
+            found = self._finder.identify(as_audio(audio), Search(), 1, diarization.voices)
+        except AudioError as error:
+            if error.code in WITHOUT_SPEECH:
+                return diarization
+            raise
+        return diarization.renamed(names_for(found.voices, [v.name for v in diarization.voices]))
 
     @one_blas_thread()
     def search(
@@ -146,9 +165,10 @@ class Store:
         top: int = 5,
         prior: float = Search.prior,
         false_alarm_rate: float = Search.false_alarm_rate,
+        voices: int = 1,
     ) -> Identification:
-        """`identify` for one voice that `engine` has already made into a probe."""
-        search = Search(prior, false_alarm_rate)
+        """`identify` for a voice that `engine` has made into a probe: one of so many `voices`."""
+        search = Search(prior, false_alarm_rate, voices)
         return self._finder.find(*self._binding.open(), probe, search, top)
 
     def speakers(self) -> list[Person]:
