@@ -17,7 +17,7 @@ import numpy as np
 import public_corpora
 from librispeech import make_task
 
-from earwitness import AudioError, Recording, Store
+from earwitness import AudioError, Recording, Signal, Store, excerpt
 from earwitness.audio.reader import RATE, read
 from earwitness.parallel.workers import start_workers
 
@@ -38,7 +38,7 @@ def enrol_crowd(store: Store, data: Path) -> None:
             if len(samples) < _SECONDS * RATE:
                 samples = np.r_[samples, read(source)]
         with suppress(AudioError):
-            return bool(store.enroll(name, (samples[: _SECONDS * RATE], RATE)))
+            return bool(store.enroll(name, Signal(samples[: _SECONDS * RATE], RATE, voices=1)))
         return False
 
     waiting, missing = list(people), _CROWD
@@ -81,7 +81,8 @@ def main() -> None:
         store = Store(Path(folder, "store"), model=given.model, neural=given.neural)
         enrol_crowd(store, given.data)
         for name, ids in enrolled.items():
-            store.enroll(name, *(task.corpus.find(id).source for id in ids), force=True)
+            own = (excerpt(task.corpus.find(id).source, voices=1) for id in ids)
+            store.enroll(name, *own, force=True)
         print(f"{len(store.speakers())} people are enrolled.")
         for network in (given.neural, "none"):
             found = search(Store(store.path, neural=network), tests, set(enrolled))

@@ -43,7 +43,7 @@ _HOMES = {
     "tasks.score": ("score",),
     "tasks.segment": ("plot_prosody", "segment"),
     "stats.detection": ("Costs",),
-    "store.search": ("Identification",),
+    "store.identification": ("Identification",),
     "store.people": ("Person",),
     "store.store": ("Store",),
     "training.calibrate": ("calibrate",),
@@ -103,8 +103,8 @@ if TYPE_CHECKING:
     from earwitness.report.case import case_report as case_report
     from earwitness.report.evaluation import write_evaluation_report as write_evaluation_report
     from earwitness.stats.detection import Costs as Costs
+    from earwitness.store.identification import Identification as Identification
     from earwitness.store.people import Person as Person
-    from earwitness.store.search import Identification as Identification
     from earwitness.store.store import Store as Store
     from earwitness.tasks.audit import audit as audit
     from earwitness.tasks.cluster import cluster as cluster

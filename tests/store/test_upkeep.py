@@ -363,4 +363,6 @@ def test_a_stores_engine_and_people_give_the_stores_answers(store):
     probe = engine.probe(*engine.summarise(audio))
     assert store.engine is engine
     assert engine.judge(store.pooled("ANN"), probe).systems == store.verify("ann", audio).systems
-    assert store.search(probe, top=1) == replace(store.identify(audio, top=1), voice=None, voices=[])
+    assert store.search(probe, top=1) == replace(
+        store.identify(audio, top=1), voice=None, voices=[]
+    )

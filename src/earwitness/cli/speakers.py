@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -12,7 +12,10 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_networks, print_table
 from earwitness.cli.sources import sources
-from earwitness.wording import ratio_against, ratio_text
+from earwitness.wording import describe_times, ratio_against, ratio_text
+
+if TYPE_CHECKING:
+    from earwitness.store.identification import IdentifiedVoice
 
 app = Typer(help="Look after the speaker store and its people.", no_args_is_help=True)
 
@@ -45,13 +48,14 @@ def enroll(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    voices: o.Voices = None,
     recording: o.Recordings = None,
     encoding: o.Encodings = None,
     rate: o.Rates = None,
     interleaved: o.Interleaved = None,
 ) -> None:
     """Add recordings of a person, or a whole corpus, to the speaker store."""
-    choices = channel, times, turns, talker, recording, encoding, rate, interleaved
+    choices = channel, times, turns, talker, recording, encoding, rate, interleaved, voices
     people = earwitness.Store(store, model=model, neural=neural)
     if corpus is not None and name is None and not any(choices):
         intake = people.enroll_corpus(corpus, keep_audio=keep_audio, force=force)
@@ -86,14 +90,15 @@ def identify(
     times: o.Ranges = None,
     turns: o.Turns = None,
     talker: o.Talkers = None,
+    voices: o.Voices = None,
     recording: o.Recordings = None,
     encoding: o.Encodings = None,
     rate: o.Rates = None,
     interleaved: o.Interleaved = None,
 ) -> None:
-    """Say which enrolled person speaks, if any. Exits with 0 for somebody and 1 for nobody."""
+    """Say which enrolled person each voice is. Exits with 0 for somebody and 1 for nobody."""
     (audio,) = sources(
-        [file], channel, times, turns, talker, recording, encoding, rate, interleaved
+        [file], channel, times, turns, talker, recording, encoding, rate, interleaved, voices
     )
     found = earwitness.Store(store, neural=neural).identify(
         audio, top=top, prior=prior, false_alarm_rate=false_alarm_rate
@@ -101,13 +106,8 @@ def identify(
     if json:
         print_json(asdict(found))
     else:
-        needed = f"among {found.enrolled:,} people, a match needs {ratio_text(found.threshold)}"
-        if found.ambiguous:
-            needed = "two people both match; is one person enrolled under two names?"
-        print(f"{'nobody' if found.speaker is None else found.speaker} ({needed})")
-        text = ratio_text if found.ambiguous else partial(ratio_against, threshold=found.threshold)
-        rows = [(each.speaker, text(each.llr)) for each in found.candidates]
-        print_table([("candidate", "likelihood ratio"), *rows], indent="  ")
+        for voice in found.voices:
+            _print_answer(voice, found.enrolled, one_of_several=len(found.voices) > 1)
         print_networks(found.networks)
     raise Exit(1 if found.speaker is None else 0)
 
@@ -212,6 +212,21 @@ def upgrade(
     lacking = "recordings lack audio" if dry_run else "recordings without audio were erased"
     rows = [(name, "must be enrolled again") for name in found.enrol_again]
     print_table(rows + [(name, f"some {lacking}") for name in found.partly_kept], indent="  ")
+
+
+def _print_answer(voice: "IdentifiedVoice", enrolled: int, *, one_of_several: bool) -> None:
+    needed = f"among {enrolled:,} people, a match needs {ratio_text(voice.threshold)}"
+    if voice.ambiguous:
+        needed = "two people both match; is one person enrolled under two names?"
+    answer = f"{'nobody' if voice.speaker is None else voice.speaker} ({needed})"
+    if one_of_several:
+        times = describe_times(tuple((start, end) for start, end in voice.turns))
+        channel = f" on channel {voice.channel}" if voice.channel else ""
+        answer = f"voice {voice.name}: {answer}\n  speaks{channel} at {times}"
+    print(answer)
+    text = ratio_text if voice.ambiguous else partial(ratio_against, threshold=voice.threshold)
+    rows = [(each.speaker, text(each.llr)) for each in voice.candidates]
+    print_table([("candidate", "likelihood ratio"), *rows], indent="  ")
 
 
 def _print_result(result: dict[str, object], json: bool) -> None:

@@ -120,6 +120,9 @@ def diarize(
     output: Annotated[
         Path | None, Option("--output", "-o", help="An .rttm, .TextGrid or .json file to write.")
     ] = None,
+    store: Annotated[
+        Path | None, Option(help="A speaker store, whose people get their names.")
+    ] = None,
     model: o.Model = None,
     neural: o.Neural = None,
     json: o.Json = False,
@@ -139,7 +142,9 @@ def diarize(
     audio = sources(files, channel, times, None, None, None, encoding, rate, interleaved, voices)
     if output is not None:
         form_of(output, [stem(each) for each in audio])
-    found = diarize_all(audio, model=earwitness.Engine(model, neural=neural, jobs=jobs))
+    people = None if store is None else earwitness.Store(store, model=model, neural=neural)
+    engine = earwitness.Engine(model, neural=neural, jobs=jobs)
+    found = diarize_all(audio, model=engine, store=people)
     if output is not None:
         earwitness.write_turns(found, output)
     if json:

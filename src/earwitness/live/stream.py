@@ -16,7 +16,7 @@ from earwitness.model.voiceprint import Probe
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.stats.detection import Costs
 from earwitness.store.database import EmptyStoreError
-from earwitness.store.search import Candidate
+from earwitness.store.identification import Candidate
 from earwitness.store.store import Store
 from earwitness.store.voiceprints import damaged
 from earwitness.verdict import Decision

@@ -20,10 +20,15 @@ WITHOUT_SPEECH = ("no_speech", "too_little_speech")
 
 @dataclass(frozen=True)
 class Heard:
-    """One voice of a recording, and what the extractor made of it."""
+    """One voice of a recording, and what the extractor made of it.
+
+    Attributes:
+        whole: Whether the summary is of the whole recording, which holds no other voice.
+    """
 
     voice: Voice
     summary: Summary
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,21 @@ class Listener:
         voices, _ = self.diarizer.find(channels, analyse)
         if len(voices) < 2 and len(channels) == 1:
             summary = self.extractor.summarise(audio, widest_only=widest_only, begun=last.pop())
-            return [Heard(choose(voices or [Voice("1", (), ())], audio)[0], summary)]
+            return [Heard(choose(voices or [Voice("1", (), ())], audio)[0], summary, whole=True)]
         last.clear()
-        heard, refusal = [], AudioError(f"{audio}: has no speech on any channel", code="no_speech")
-        for voice in sorted(choose(voices, audio), key=lambda voice: voice.seconds):
+        return self.hear_voices(channels, choose(voices, audio), widest_only=widest_only)
+
+    def hear_voices(
+        self,
+        channels: Sequence[Source | Signal],
+        voices: Sequence[Voice],
+        *,
+        widest_only: bool = False,
+    ) -> list[Heard]:
+        """Those of these voices that have enough speech, each from its own turns."""
+        heard: list[Heard] = []
+        refusal = AudioError(f"{channels[0]}: has no speech on any channel", code="no_speech")
+        for voice in sorted(voices, key=lambda voice: voice.seconds):
             own = cut(channels[(voice.channel or 1) - 1], voice.alone or voice.turns)
             if isinstance(own, Signal):
                 own = replace(own, name=f"{own} (voice {voice.name})")
@@ -73,7 +89,7 @@ class Listener:
                 refusal = error
         if not heard:
             raise refusal
-        return sorted(heard, key=lambda each: int(each.voice.name))
+        return sorted(heard, key=lambda each: voices.index(each.voice))
 
 
 def choose(voices: Sequence[Voice], audio: Source | Signal) -> Sequence[Voice]:

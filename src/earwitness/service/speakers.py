@@ -17,8 +17,8 @@ from earwitness.service.comparing import verdict_response
 from earwitness.service.state import service_of
 from earwitness.service.work import work
 from earwitness.store.database import EmptyStoreError
+from earwitness.store.identification import Identification
 from earwitness.store.people import Person
-from earwitness.store.search import Identification
 
 router = APIRouter()
 
