@@ -61,7 +61,7 @@ def test_a_recording_is_no_evidence_about_itself(engine, clips):
         ({"Ann": ["ann1"]}, {"Q": ["bob", "ann2"]}, "not known to be of one person"),
         ({"Ann": ["ann1"]}, {}, "no questioned recording"),
         ({}, {"Q": ["bob"]}, "nobody known"),
-        ({"Ann": ["absent"]}, {"Q": ["bob"]}, "absent.wav"),
+        ({"Ann": ["absent"]}, {"Q": ["bob"]}, "absent.wav: no such file"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(engine, clips, known, questioned, message):

@@ -73,7 +73,11 @@ class Finding:
             sides = zip((self.known, self.questioned), verdict.voices, verdict.matched, strict=True)
             for side, voices, best in sides:
                 if best and len(voices) > 1:
-                    yield f"voice {best.name} of the {len(voices)} in {side.label} is the closest"
+                    yield (
+                        f"voice {best.name} of the {len(voices)} in {side.label} is the closest"
+                        if verdict.llr > 0
+                        else f"{side.label} holds {len(voices)} voices"
+                    )
         if any(hearing.set_aside for hearing in self.hearings):
             yield "common audio was set aside"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from earwitness.audio.decoder import decode
 from earwitness.audio.memory import unreadable
 from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import EarwitnessError
@@ -79,6 +80,8 @@ class Side:
 def sha256(content: Source | Signal | Path) -> str:
     if isinstance(content, Signal):
         return hashlib.sha256(content.samples.tobytes()).hexdigest()
+    if isinstance(content, Source):
+        next(decode(content))  # what is not audio gets the usual refusal, however large it is
     source = Source(content) if isinstance(content, Path) else content
     try:
         with source.open() as file:

@@ -142,7 +142,7 @@ class _Table:
     def source(self) -> Source:
         if (path := self.path("file")) is None:
             raise self.fault('names no recording; add a line such as file = "a.wav"')
-        turns, counts = self.path("turns"), self.values
+        turns, wanted, counts = self.path("turns"), self.text("sha256"), self.values
         try:
             source = excerpt(
                 Source(
@@ -158,11 +158,12 @@ class _Table:
                 recording=self.text("recording"),
                 voices=counts.get("voices"),
             )
+            found = sha256(source) if wanted else None
         except ValueError as error:
             raise self.fault(str(error)) from error
         except EarwitnessError as error:
             raise type(error)(f"{self.where}: {error}", code=error.code) from error
-        if (wanted := self.text("sha256")) and (found := sha256(source)) != wanted.lower():
+        if wanted and found != wanted.lower():
             raise FormatError(
                 f"{self.where}: {path} is not the file that the case names: its SHA-256 is {found}",
                 code="other_recording",

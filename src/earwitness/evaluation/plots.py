@@ -84,7 +84,8 @@ def tippett_plot(
     )
     axes.axvline(0, color=_GREY, lw=0.8)
     for index, mark in enumerate(shown[5:]):  # after the four ends and the ratio of 1
-        axes.axvline(mark, color="black", lw=1.5, label=None if index else "This case")
+        height = 1 if len(marks) == 2 else 0.1  # many whole lines would hide the curves
+        axes.axvline(mark, 0, height, color="black", lw=1.5, label=None if index else "This case")
     axes.set(xlim=grid[[0, -1]], ylim=(-2, 102))
     figure.legend(loc="outside lower center", frameon=False)
     return figure

@@ -99,7 +99,8 @@ def _factors(verdict: Verdict) -> list[tuple[str, float, float]]:
     shares = sorted(verdict.contributions.items(), key=lambda item: -abs(item[1]))
     rows = [(describe_system(name), share) for name, share in shares]
     rest = verdict.llr - sum(verdict.contributions.values())
-    rows.append(("conditions, bounds, and overlap between the above", rest))
+    several = "number of voices, " if max(map(len, verdict.voices)) > 1 else ""
+    rows.append((f"{several}conditions, bounds, and overlap between the above", rest))
     widest = max(math.log(10), *(abs(share) for _, share in rows))
     return [(name, share, abs(share) / widest) for name, share in rows]
 

@@ -79,8 +79,10 @@ def compare(
     _check(case, store)
     if all(party.recordings for party in case.known):
         comparison = _compare(case, Engine.of(model, neural), None)
+    elif isinstance(store, Store):
+        comparison = _compare(replace(case, model=None), store.engine, store)
     else:
-        store = store if isinstance(store, Store) else Store(store, model=model, neural=neural)
+        store = Store(store, model=model, neural=neural)
         comparison = _compare(case, store.engine, store)
     if report is not None:
         write_case_report(comparison, report)
