@@ -33,6 +33,8 @@ def test_a_person_is_pooled_as_a_store_pools_them(engine, clips, tmp_path):
     assert enrolled == store.verify("Enrolled", questioned).llr
     assert pooled == pytest.approx(enrolled, abs=0.05)  # a store rounds its voiceprints
     assert [each.label for each in result.known[0].exhibits] == ["K1.1", "K1.2"]
+    again = earwitness.compare({"Ann": own}, own[1], speakers=["Enrolled"], store=store)
+    assert [each.support for each in again.findings] == ["the two are one recording"] * 2
 
 
 def test_what_any_known_recording_shares_is_set_aside(engine, clips):

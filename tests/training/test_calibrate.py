@@ -1,5 +1,6 @@
 """Calibration never leaves a model less able than it found it."""
 
+import html
 import json
 from dataclasses import replace
 from itertools import cycle
@@ -130,6 +131,11 @@ def test_a_cases_conditions_pair_every_trial_and_go_on_the_card(biased, calls, m
     assert card["conditions"] == {"telephone": dict(sides)}
     assert card["calibrated_on"]["telephone"][0]["recordings"] == 16
     assert "'interview' against questioned speech in 'call'" in result.bands["telephone"].statement
+    pair = calls / "s200-0.wav", calls / "s200-1.wav"
+    page = html.unescape(earwitness.case_report(earwitness.compare(*pair, model=result.model)))
+    assert "'interview' against questioned speech in 'call'" in page
+    assert "adapted from an earlier one, on <bdi>synthetic" in page
+    assert "no independent validation" not in page
 
     again = earwitness.calibrate(corpus, model=replace(biased, card=card), jobs=1)
     assert "conditions" not in again.model.card

@@ -119,13 +119,12 @@ def _use(engine: Engine, hearing: Hearing, against: list[str], chosen: Spans) ->
     # A chosen voice is found in the whole recording, and any others in what is not set aside.
     searched = cut(audio, subtract(chosen, aside)) if aside and not audio.talker else audio
     channels, voices = hold_channels(searched), hearing.voices
-    if not hearing.as_one:
+    if not (hearing.as_one or hearing.heard[0].whole):
         voices = engine.listener.diarizer.find(channels)[0] or voices
-    is_all = len(voices) == len(channels) == 1 and not (aside and audio.talker)
     front_end, speech = engine.extractor.front_end, {}
     for heard in hearing.heard:
         voice, summary = heard.voice, heard.summary
-        times = subtract(chosen if is_all else voice.alone or voice.turns, aside)
+        times = subtract(chosen if heard.whole else voice.alone or voice.turns, aside)
         pieces = front_end.pieces(cut(channels[(voice.channel or 1) - 1], times))
         delivery = reduce(add, (front_end.analyse(each, "telephone")[DELIVERY] for each in pieces))
         drawn = intersect(times, voice.alone or voice.turns)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from earwitness.audio.held import hold_channels
 from earwitness.audio.source import Audio, Signal, Source, as_audio
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.outputs import REPORT, check_output
@@ -24,6 +25,7 @@ from earwitness.model.voiceprint import Probe, Speaker
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.report.case import write_case_report
 from earwitness.stats.detection import Costs
+from earwitness.store.entries import audio_digest, channel_of, voice_digest
 from earwitness.store.store import Store
 from earwitness.store.voiceprints import damaged
 from earwitness.verdict import SeveralVoices, Verdict, among
@@ -141,7 +143,7 @@ def _find(
     case: Case, engine: Engine, store: Store | None, hearings: Hearings, known: Side, other: Side
 ) -> Finding:
     ours, theirs = hearings.of(known, *other.exhibits)
-    identical, pairs = theirs.on_both_sides, []
+    identical, pairs = theirs.on_both_sides or _was_enrolled(theirs, known), []
     for voice, speaker_for in _known_voices(engine, store, known, ours):
         for heard in theirs.heard:
             probe = engine.probe(heard.summary)
@@ -168,6 +170,15 @@ def _find(
         if theirs.as_one:
             outcome = replace(outcome, decision="same", advice=None, identical=True)
     return Finding(known, other, outcome, ranked, [*ours, theirs], identical)
+
+
+def _was_enrolled(hearing: Hearing, known: Side) -> bool:
+    """Whether these very samples are among the recordings of an enrolled person."""
+    if not (ids := tuple(id for id, _, _ in known.enrolments)):
+        return False
+    channels = hold_channels(hearing.exhibit.audio)
+    digests = [(audio_digest(channel_of(each, channels)), each) for each in hearing.heard]
+    return any(d.startswith(ids) or voice_digest(d, each).startswith(ids) for d, each in digests)
 
 
 def _known_voices(
