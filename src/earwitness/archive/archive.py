@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -138,7 +139,7 @@ def read_voiceprints(index: Index, hearing: int, number: int) -> tuple[Speaker, 
 @contextmanager
 def index_for(engine: Engine, index: PathLike | None) -> Iterator[Index]:
     """The index as this engine sees it. BLAS keeps to one thread while it is open."""
-    model = digest([engine.listener.key, engine.backend.fingerprint])
+    model = digest([version("earwitness"), engine.listener.key, engine.backend.fingerprint])
     with open_index(index_path(index), model) as opened, one_blas_thread():
         yield opened
 

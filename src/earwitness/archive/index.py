@@ -170,7 +170,8 @@ def open_index(path: Path, model: str) -> Iterator[Index]:
         if not path.stat().st_size:
             path.chmod(0o600)
     except OSError as error:
-        raise write_error(path, error) from error
+        failure = write_error(path, error)
+        raise EarwitnessError(str(failure), code=failure.code, option="index") from error
     try:
         with closing(sqlite3.connect(path, _PATIENCE, isolation_level="IMMEDIATE")) as database:
             _prepare(database)

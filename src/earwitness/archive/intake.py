@@ -41,14 +41,15 @@ def take_in(
 
     With `forget`, the index drops every file that is gone, once those that moved here are known.
     """
-    paths = [str(source.path.absolute()) for source in sources]
-    files = _identify(index, list(dict.fromkeys(paths)), jobs)
+    paths = [str(each.path.absolute()) if each.data is None else "" for each in sources]
+    files = _identify(index, list(dict.fromkeys(filter(None, paths))), jobs)
     if forget:
         _forget(index, files)
-    contents = [
-        file if isinstance(file, str) else Content(file.hash, part_of(source))
-        for source, file in zip(sources, map(files.__getitem__, paths), strict=True)
-    ]
+    contents: list[Content | str] = []
+    for source, path in zip(sources, paths, strict=True):
+        # Audio in memory is in no file, so the next call forgets it.
+        file = files[path] if path else File("", hashlib.sha256(source.data or b"").hexdigest())
+        contents.append(file if isinstance(file, str) else Content(file.hash, part_of(source)))
     wanted = {c: s for c, s in zip(contents, sources, strict=True) if isinstance(c, Content)}
     known: dict[Content, Hearing | str | None] = {each: index.hearing(each) for each in wanted}
     if new := [content for content, hearing in known.items() if hearing is None]:
