@@ -12,6 +12,7 @@ from earwitness import Signal, Source
 from earwitness.audio.channel import add_noise, convolve, microphone, room
 from earwitness.audio.codecs import TELEPHONE, transcode
 from earwitness.audio.reader import read
+from earwitness.audio.spans import total_length
 from earwitness.voices.common import Common, find_common
 from earwitness.voices.sketch import Sketch
 
@@ -55,13 +56,16 @@ def test_each_playing_of_a_prompt_is_found_whichever_side_repeats_it(clips):
         assert_spans(spans[1], [(0, 5), (8, 13)])
 
 
-def test_a_jingle_is_found(clips):
-    _, same, other = clips
+def jingle():
     time = np.arange(RATE // 4) / RATE
     notes = 220 * 2 ** (np.array([0, 4, 7, 12, 9, 5, 7, 2, 4, 11, 14, 12]) / 12)
     waves = np.sin(2 * np.pi * notes[:, None, None] * np.arange(1, 5)[:, None] * time)
-    jingle = (0.1 * waves.sum(axis=1) * np.exp(-8 * time)).ravel()
-    found = common(np.r_[jingle, same], np.r_[other[: 2 * RATE], jingle, other[2 * RATE :]])
+    return (0.1 * waves.sum(axis=1) * np.exp(-8 * time)).ravel()
+
+
+def test_a_jingle_is_found(clips):
+    _, same, other = clips
+    found = common(np.r_[jingle(), same], np.r_[other[: 2 * RATE], jingle(), other[2 * RATE :]])
     assert_spans(found.spans, [[(0, 3)], [(2, 5)]])
 
 
@@ -119,3 +123,13 @@ def test_a_prompt_is_found_far_into_a_long_recording(clips):
     noise = 0.02 * np.random.default_rng(0).standard_normal(129 * RATE, np.float32)
     found = common(np.r_[prompt, same], np.r_[noise, prompt, noise[::-1][: 9 * RATE]])
     assert_spans(found.spans, [[(0, 5)], [(129, 134)]])
+
+
+@pytest.mark.parametrize("level", [0.3, 0.5, 1])
+def test_strangers_over_one_piece_of_music_keep_their_speech(clips, level):
+    prompt, _, other = clips
+    music = np.resize(jingle(), len(prompt))
+    a, b = (x / x.std() + level * music / music.std() for x in (prompt, other[: len(prompt)]))
+    found = common(a, b)
+    assert found.contained == (False, False)
+    assert total_length(found.spans[0]) < 1.5

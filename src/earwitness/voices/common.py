@@ -11,7 +11,7 @@ import numpy as np
 import scipy.fft
 
 from earwitness.audio.source import Signal, Source, Spans, merge_spans
-from earwitness.base.types import Floats, Mask, Seconds
+from earwitness.base.types import Floats, Seconds
 from earwitness.voices.sketch import FRAME, HOP, WIDTH, Sketch, Spectra
 
 # Lengths are in frames of 16 ms.
@@ -20,8 +20,10 @@ _MARGIN = 64  # is examined to either side of a window
 _NEAR, _FAR = 12, 80  # frames this far from one tell how the line turns its phase
 _GAP = 40  # between common stretches is common too
 _VOTES = 6  # landmarks that must agree on an offset
-_AGREEMENT = 0.25  # above which a frame counts for a stretch, and below which against it
+_AGREEMENT = 0.18  # above which a frame counts for a stretch, and below which against it
 _PROOF = 10.0  # the sum of those counts that makes a stretch common
+# Different speech over one piece of music agrees in phase too, but not in its rise and fall.
+_ALIKE, _COPY = 0.6, 0.9  # correlations of loudness: of a common stretch, and of a whole copy
 _OWN_SOUND: Seconds = 0.3  # that a recording may have and still be wholly in the other
 
 
@@ -46,18 +48,18 @@ class Common:
 def find_common(a: Source | Signal | Sketch, b: Source | Signal | Sketch) -> Common:
     """Find what both hold. For samples that are already decoded, pass `Sketch.of(pieces)`."""
     first, second = (each if isinstance(each, Sketch) else Sketch.read(each) for each in (a, b))
-    in_first, in_second = np.zeros(len(first), bool), np.zeros(len(second), bool)
+    in_first, in_second = np.zeros(len(first), np.float32), np.zeros(len(second), np.float32)
     # Each side asks in turn, since either may hold the common audio more than once.
     _mark(first, second, in_first, in_second)
     _mark(second, first, in_second, in_first)
-    if not in_first.any():
+    if not (in_first.any() and in_second.any()):
         return Common()
     one, other = _outcome(first, in_first), _outcome(second, in_second)
     return Common((one[0], other[0]), (one[1], other[1]))
 
 
-def _mark(own: Sketch, other: Sketch, in_own: Mask, in_other: Mask) -> None:
-    """Mark in both masks the frames of `own` that are found in `other`."""
+def _mark(own: Sketch, other: Sketch, in_own: Floats, in_other: Floats) -> None:
+    """Give frames of `own` that are in `other`, and their twins, their stretch's correlation."""
     for proposal in _proposals(own, other):
         waiting, seen = [proposal], set()
         while waiting:
@@ -66,11 +68,14 @@ def _mark(own: Sketch, other: Sketch, in_own: Mask, in_other: Mask) -> None:
                 continue
             seen.add(window)
             start = window * _WINDOW - _MARGIN
-            counts, offset = _examine(own, other, start, offset)
+            counts, levels, offset = _examine(own, other, start, offset)
             shift = round(offset / HOP)
             for low, high in _stretches(counts):
-                for mask, origin in ((in_own, start), (in_other, start + shift)):
-                    mask[max(origin + low, 0) : max(origin + high, 0)] = True
+                if (alike := _correlation(levels[:, low:high])) < _ALIKE:
+                    continue
+                for marks, origin in ((in_own, start), (in_other, start + shift)):
+                    stretch = marks[max(origin + low, 0) : max(origin + high, 0)]
+                    np.maximum(stretch, alike, out=stretch)
                 # What is common may go on where too few landmarks came through.
                 if low < _MARGIN + _GAP and window > 0:
                     waiting.append((window - 1, offset))
@@ -90,26 +95,27 @@ def _proposals(own: Sketch, other: Sketch) -> Iterator[tuple[int, int]]:
             yield window, round(HOP * offsets[best : best + votes[best]].mean())
 
 
-def _examine(own: Sketch, other: Sketch, start: int, offset: int) -> tuple[Floats, int]:
-    """How much each frame from `start` counts for being common, and the offset made exact."""
+def _examine(own: Sketch, other: Sketch, start: int, offset: int) -> tuple[Floats, Floats, int]:
+    """What each frame from `start` counts for, both sides' levels, and the offset made exact."""
     frames = _WINDOW + 2 * _MARGIN
-    first, loudness = _levelled(own.spectra(start * HOP, frames))
+    first, level = _levelled(own.spectra(start * HOP, frames))
     second, _ = _levelled(other.spectra(start * HOP + offset, frames))
     lag = int(np.abs(scipy.fft.ifft((second * first.conj()).sum(axis=0), WIDTH)).argmax())
     offset += (lag + WIDTH // 2) % WIDTH - WIDTH // 2
-    second, other_loudness = _levelled(other.spectra(start * HOP + offset, frames))
-    return np.maximum(loudness, other_loudness) * (_agreement(first, second) - _AGREEMENT), offset
+    second, other_level = _levelled(other.spectra(start * HOP + offset, frames))
+    levels = np.stack([level, other_level])
+    weights = np.clip(4 * levels.max(axis=0), 0.1, 1)  # low in the pauses of both
+    return weights * (_agreement(first, second) - _AGREEMENT), levels, offset
 
 
 def _levelled(spectra: Spectra) -> tuple[Spectra, Floats]:
-    """Spectra with each frame at unit length, and a weight for each frame that is low in pauses.
+    """Spectra with each frame at unit length, and each frame's level as a share of the highest.
 
     Taking the root of each magnitude keeps one strong harmonic, or a hum, from deciding alone.
     """
     sizes = np.abs(spectra) + np.float32(1e-12)
     total = sizes.sum(axis=1)
-    loudness = np.clip(4 * total / total.max(), 0.1, 1)
-    return spectra * (1 / np.sqrt(sizes * total[:, None])), loudness
+    return spectra * (1 / np.sqrt(sizes * total[:, None])), total / total.max()
 
 
 def _agreement(first: Spectra, second: Spectra) -> Floats:
@@ -130,6 +136,12 @@ def _agreement(first: Spectra, second: Spectra) -> Floats:
     return agreement
 
 
+def _correlation(levels: Floats) -> float:
+    """Of the loudness in (2, frames) levels."""
+    first, second = (loudness := np.sqrt(levels)) - loudness.mean(axis=1, keepdims=True)
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))
+
+
 def _stretches(counts: Floats) -> Iterator[tuple[int, int]]:
     """The run of frames with the greatest sum, if that is proof enough, then those beside it."""
     parts = [(0, len(counts))]
@@ -143,9 +155,9 @@ def _stretches(counts: Floats) -> Iterator[tuple[int, int]]:
             parts += [(start, start + low), (start + high, end)]
 
 
-def _outcome(sketch: Sketch, common: Mask) -> tuple[Spans, bool]:
+def _outcome(sketch: Sketch, marks: Floats) -> tuple[Spans, bool]:
     """The marked frames as spans, without short gaps, and whether they are all the sound."""
-    edges = np.flatnonzero(np.diff(common, prepend=False, append=False)).reshape(-1, 2)
+    edges = np.flatnonzero(np.diff(marks > 0, prepend=False, append=False)).reshape(-1, 2)
     joined = merge_spans((low, high + _GAP) for low, high in edges.tolist())
     floor, loud = np.quantile(sketch.power, [0.1, 0.95])
     # Sound is 10 dB over the noise and within 40 dB of the loud frames, or else is nearly as loud.
@@ -155,4 +167,4 @@ def _outcome(sketch: Sketch, common: Mask) -> tuple[Spans, bool]:
     spans = tuple(
         (low * FRAME, min((high - _GAP) * FRAME, sketch.duration)) for low, high in joined
     )
-    return spans, bool(own.sum() * FRAME <= _OWN_SOUND)
+    return spans, bool(own.sum() * FRAME <= _OWN_SOUND and marks[marks > 0].mean() >= _COPY)
