@@ -162,3 +162,13 @@ def test_a_bad_chunk_is_refused_and_loses_nothing(people, ann):
     assert stream.close() == []
     with pytest.raises(EarwitnessError, match="closed"):
         stream.push(b"")
+
+
+def test_faint_chatter_in_a_long_pause_is_no_takeover(people, ann, bob):
+    hiss = 0.001 * np.random.default_rng(0).standard_normal(len(bob))
+    chatter = 0.01 * (bob + ann[::-1][: len(bob)] + np.roll(bob, RATE)) + hiss
+    assert story(call(people, np.r_[ann[: 9 * RATE], chatter, ann[9 * RATE :]])) == ["same"]
+
+
+def test_a_much_quieter_voice_that_takes_over_is_reported(people, ann, bob):
+    assert story(call(people, np.r_[ann[: 9 * RATE], 0.1 * bob])) == ["same", "speaker_changed"]
