@@ -2,7 +2,8 @@
 
     python recipes/made_calls.py DATA OUT
 
-The people are those whom the bundled model never heard. OUT gets `audio/` and `reference.rttm`.
+The people are those whom the bundled model never heard. OUT gets `calls/` and `meetings/`, each
+with `audio/` and `reference.rttm`.
 """
 
 import argparse
@@ -21,12 +22,17 @@ from earwitness.base.types import Floats
 from earwitness.features.bands import resample
 from earwitness.voices.front_end import FRONT_END
 
-# Each person on a telephone line of their own, all on one line, and all as they were recorded.
-_SETTINGS = {"lines": 8000, "room": 8000, "wide": RATE}
+# Each person on a telephone line of their own, all on one line, all as they were recorded, and all
+# before one distant microphone.
+_SETTINGS = {"lines": 8000, "room": 8000, "wide": RATE, "far": RATE}
 _CONVERSATIONS = {"LibriSpeech": 105, "speechocean762": 9, "CREMA-D": 6}
 _SINGLES = {"LibriSpeech": 180, "speechocean762": 24, "CREMA-D": 24, "AN4": 24}
 _VOICES = (2, 2, 3, 2, 2, 4, 2)
+_MEETINGS = 45
 _PAUSE = 30  # frames that end a turn in the reference
+
+Made = tuple[str, str, Floats, list[Turn]]
+"""A recording's name, setting, tracks and turns."""
 
 
 def sittings(corpus: Corpus, rng: np.random.Generator, count: int) -> list[list[Recording]]:
@@ -53,14 +59,17 @@ def speech_of(recordings: Sequence[Recording], rng: np.random.Generator) -> Iter
 
 
 def converse(
-    people: Sequence[Iterator[Floats]], seconds: float, rng: np.random.Generator
+    people: Sequence[Iterator[Floats]], seconds: float, haste: float, rng: np.random.Generator
 ) -> tuple[Floats, list[Turn]]:
-    """A track for each person. Turns last 0.5 to 15 s, and one in five cuts in on the last."""
+    """A track for each person. Turns last 0.5 to 15 s, and one in five cuts in on the last.
+
+    With a `haste` above 1, turns are so many times shorter, and cut in more often and earlier.
+    """
     tracks, turns = np.zeros((len(people), round((seconds + 16) * RATE)), np.float32), []
     shares, gains = rng.dirichlet([4] * len(people)), 10 ** rng.normal(0, 0.15, len(people))
     time, waiting, who = 0.3, list(range(1, len(people))), 0
     while time < seconds:
-        left = np.clip(rng.lognormal(1.1, 0.8), 0.5, 15)
+        left = np.clip(rng.lognormal(1.1, 0.8) / haste, 0.5, 15)
         while left > 0.3:
             phrase = next(people[who])[: round(left * RATE)]
             tracks[who, (at := round(time * RATE)) : at + len(phrase)] += gains[who] * phrase
@@ -69,8 +78,8 @@ def converse(
             time, left = time + step, left - step
         start, end = turns[-1][:2]
         if len(people) > 1:
-            cut_in = rng.random() < 0.2
-            time = max(start, end - rng.uniform(0, 1)) if cut_in else end + rng.exponential(0.4)
+            cut_in = rng.random() < 0.2 * haste
+            time = max(start, end - rng.uniform(0, haste)) if cut_in else end + rng.exponential(0.4)
             others = shares * (np.arange(len(people)) != who)
             who = waiting.pop() if waiting else rng.choice(len(people), p=others / others.sum())
     return tracks[:, : round((max(turn.end for turn in turns) + 0.3) * RATE)], turns
@@ -87,27 +96,43 @@ def mix(tracks: Floats, setting: str, rng: np.random.Generator) -> Floats:
     return 0.9 * mixed / np.abs(mixed).max()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    given, rng, lines = parser.parse_args(), np.random.default_rng(0), []
-    (given.out / "audio").mkdir(parents=True, exist_ok=True)
-    for corpus in public_corpora.corpora(given.data, held_out=True):
+def calls(corpora: Sequence[Corpus], rng: np.random.Generator) -> Iterator[Made]:
+    for corpus in corpora:
         counts = [_VOICES[i % len(_VOICES)] for i in range(_CONVERSATIONS.get(corpus.name, 0))]
         for index, count in enumerate(counts + [1] * _SINGLES.get(corpus.name, 0)):
             setting = list(_SETTINGS)[index % 3]
             seconds = np.exp(rng.uniform(*np.log((8 * count, 150) if count > 1 else (4, 70))))
             people = [speech_of(each, rng) for each in sittings(corpus, rng, count)]
-            tracks, turns = converse(people, seconds, rng)
             name = f"{setting}-{corpus.name[:3]}-{count}-{index}"
-            path = given.out / "audio" / f"{name}.wav"
-            write_wav(path, mix(tracks, setting, rng), _SETTINGS[setting])
-            lines += [
-                f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> {who} <NA> <NA>\n"
-                for start, end, who, _ in turns
-            ]
-    (given.out / "reference.rttm").write_text("".join(lines))
+            yield name, setting, *converse(people, seconds, 1, rng)
+
+
+def meetings(corpus: Corpus, rng: np.random.Generator) -> Iterator[Made]:
+    for index in range(_MEETINGS):
+        people = [speech_of(each, rng) for each in sittings(corpus, rng, 2 + index % 3)]
+        yield f"far-{len(people)}-{index}", "far", *converse(people, 30, 2.5, rng)
+
+
+def write(folder: Path, recordings: Iterator[Made], rng: np.random.Generator) -> None:
+    lines = []
+    for name, setting, tracks, turns in recordings:
+        write_wav(folder / "audio" / f"{name}.wav", mix(tracks, setting, rng), _SETTINGS[setting])
+        lines += [
+            f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> {who} <NA> <NA>\n"
+            for start, end, who, _ in turns
+        ]
+    (folder / "reference.rttm").write_text("".join(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    given = parser.parse_args()
+    corpora = public_corpora.corpora(given.data, held_out=True)
+    first, second = np.random.default_rng(0), np.random.default_rng(1)
+    write(given.out / "calls", calls(corpora, first), first)
+    write(given.out / "meetings", meetings(corpora[0], second), second)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fit the diarizer's two regressions on the output of `made_calls.py`.
 
-    python recipes/tune_diarizer.py FOLDER
+    python recipes/tune_diarizer.py OUT/calls
 
 It prints the weights for `voices/diarizer.py`, and how often each threshold counts rightly.
 """

@@ -49,7 +49,7 @@ class Diarizer(Stored):
         with_network: Tells them apart by that embedder and CAM++.
         suspect: The built-in log odds for two people under which CAM++ is not even asked.
         piece: The audio that is clustered at once. Voices are then linked across the pieces.
-        gap: A shorter pause does not end a turn.
+        gaps: The shortest pause that ends a turn, without the segmentation network and with it.
         network: CAM++, if it is at hand.
         segmentation: If it is at hand, it corrects the turns but never changes who is found.
     """
@@ -66,7 +66,7 @@ class Diarizer(Stored):
     bandwidth: Bandwidth = Bandwidth()
     full_band: Hertz = FRONT_END.full_band
     piece: Seconds = 300.0
-    gap: Seconds = 0.8
+    gaps: tuple[Seconds, Seconds] = (0.8, 0.3)
     network: Network | None = field(default=None, metadata=LOCAL)
     segmentation: Segmentation | None = field(default=None, metadata=LOCAL)
 
@@ -171,13 +171,14 @@ class Diarizer(Stored):
         active = np.zeros((len(present), piece.frames), bool)
         for (start, end), label in zip(piece.bounds, labels, strict=True):
             active[label, start:end] = True
-        if piece.windows:
+        if piece.windows and len(present):
             refined = refine(active, piece.windows, piece.first)
             active = np.where(refined.any(axis=1, keepdims=True), refined, active)
+        gap = self.gaps[bool(piece.windows)] * FRAME_RATE
         for number, own in zip(present, active, strict=True):
             runs = _runs(own)
             for end, start in zip(runs[:-1, 1], runs[1:, 0], strict=True):
-                if start - end < self.gap * FRAME_RATE and not active[:, end:start].any():
+                if start - end < gap and not active[:, end:start].any():
                     own[end:start] = True
             yield int(number), tuple(map(tuple, ((_runs(own) + piece.first) / FRAME_RATE).tolist()))
 
