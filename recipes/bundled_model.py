@@ -108,7 +108,9 @@ def calibrate(
     emphasis = np.array([len(names) - 1 if name == "LibriSpeech" else 1 for name in names])
     llr = cross_validate(trials, lambda part: fit_fusion(part, systems, "logistic", None, emphasis))
     impostors = 0.015 if "neural" in systems else 0.02
-    limits = {"impostors": impostors, "targets": 0.03}
+    # CAM++ puts wideband impostors so far down that a margin for changed voices costs little.
+    confidence = 0.95 if "neural" in systems and title == "full" else None
+    limits = {"impostors": impostors, "targets": 0.03, "confidence": confidence}
     caution = Caution.fit(llr, trials, **limits)
     print(f"\n{title} band, with {', '.join(systems)}; {caution}:\n")
     print(

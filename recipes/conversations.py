@@ -34,7 +34,10 @@ def measure(engine: Engine, folder: Path) -> None:
     if (listed := folder / "trials-present").exists():
         corpus = earwitness.read_corpus(folder)
         scores = earwitness.score(listed, corpus, model=engine)
-        llr, systems = scores.columns["llr"], {k: v for k, v in scores.columns.items() if k != "llr"}
+        llr, systems = (
+            scores.columns["llr"],
+            {k: v for k, v in scores.columns.items() if k != "llr"},
+        )
         print(HEADINGS, row("present", llr, systems, scores.trials, corpus), sep="\n")
 
 

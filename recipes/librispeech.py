@@ -4,13 +4,14 @@
 
 Each chapter's first ten utterances enrol a model. Each of those utterances is also tested against
 the models of every other chapter by a reader of the same sex, so no target shares a session.
-The peers need `pip install resemblyzer`.
+Every system is judged on every trial: where Earwitness gives no verdict, its ratio counts as 1.
+The peers need `pip install resemblyzer sherpa-onnx`.
 """
 
 import argparse
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +23,8 @@ import earwitness
 from earwitness import Corpus, Scores, Source, Trials
 from earwitness.audio.reader import RATE, read, write_wav
 from earwitness.base.types import Floats
-from earwitness.features.network import open_network
+from earwitness.hub.catalogue import KNOWN
+from earwitness.hub.fetch import fetch
 from earwitness.parallel.workers import start_workers
 from earwitness.systems.scorers.cosine import unit
 
@@ -57,9 +59,10 @@ def make_task(root: Path) -> Task:
 
 
 def ours(task: Task, model: Path | None, network: str = "none") -> Columns:
-    return earwitness.score(
+    columns = earwitness.score(
         task.trials, task.corpus, enrollments=task.enrollments, model=model, neural=network
     ).columns
+    return {name: np.nan_to_num(scores) for name, scores in columns.items()}
 
 
 def by_cosine(task: Task, embed: Callable[[Floats], Floats]) -> Columns:
@@ -80,6 +83,23 @@ def resemblyzer() -> Callable[[Floats], Floats]:
     torch.set_num_threads(1)  # the workers' threads fill the cores
     encoder = VoiceEncoder("cpu", verbose=False)
     return lambda samples: encoder.embed_utterance(preprocess_wav(samples, RATE))
+
+
+def sherpa(network: str) -> Callable[[Floats], Floats]:
+    """sherpa-onnx's own extractor, on the same file of CAM++ that Earwitness runs."""
+    import sherpa_onnx
+
+    path = fetch(KNOWN[network]) if network in KNOWN else network
+    settings = sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=str(path), num_threads=1)
+    extractor = sherpa_onnx.SpeakerEmbeddingExtractor(settings)
+
+    def embed(samples: Floats) -> Floats:
+        stream = extractor.create_stream()
+        stream.accept_waveform(RATE, samples)
+        stream.input_finished()
+        return np.array(extractor.compute(stream))
+
+    return embed
 
 
 def narrowed(task: Task, folder: Path) -> Task:
@@ -138,13 +158,13 @@ def main() -> None:
     parser.add_argument("--neural", default="campplus", help="CAM++, by name or as a file")
     given = parser.parse_args()
     task = make_task(given.librispeech)
-    encoder, network = resemblyzer(), open_network(given.neural)
+    encoder, network = resemblyzer(), sherpa(given.neural)
     scores = headline(
         task,
         {
             "Resemblyzer": lambda: by_cosine(task, encoder),
             "Earwitness": lambda: ours(task, given.model),
-            "CAM++, cosine": lambda: by_cosine(task, network.embed),
+            "sherpa-onnx with CAM++": lambda: by_cosine(task, network),
             "Earwitness with CAM++": lambda: ours(task, given.model, given.neural),
         },
     )
@@ -152,6 +172,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tables["Earwitness at 8 kHz"] = ours(narrowed(task, Path(folder)), given.model)
     breakdown(task, tables)
+    readers = np.array([name.split("/")[0] for name in task.trials.models])[task.trials.model_index]
+    for title, columns in tables.items():
+        wrong = task.trials.is_target & (columns["llr"] <= -np.log(10))
+        counts = sorted(Counter(readers[wrong]).values(), reverse=True)
+        print(f"{title}: targets that are *different*, by reader: {counts}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,3 +41,16 @@ def test_likeness_that_shows_a_shared_setting_is_taken_out_of_the_score():
     llr = fit_fusion(made, ("gmm",), "logistic").llr(made.evidence)
     assert abs(np.corrcoef(llr[~TARGET], setting[~TARGET])[0, 1]) < 0.1
     assert np.mean((llr > 0) == TARGET) > 0.92  # 0.75 by the score alone
+
+
+def test_confidence_allows_for_the_luck_of_having_few_speakers():
+    people = np.arange(COUNT) // 6 % 40
+    made = replace(trials(), speakers=np.stack([people, people + ~TARGET], axis=1))
+    llr = np.where(TARGET, 2, -9) + 2 * np.random.default_rng(1).normal(size=40)[people]
+    llr += np.random.default_rng(2).normal(0, 2, COUNT)
+    plain, sure = (
+        Caution.fit(llr, made, impostors=0.02, targets=0.03, confidence=each)
+        for each in (None, 0.95)
+    )
+    assert sure.different < 0.9 * plain.different
+    assert sure.same == plain.same
