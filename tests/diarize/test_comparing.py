@@ -15,7 +15,7 @@ from earwitness.audio.spans import intersect, total_length
 def files(talk, call, tmp_path_factory):
     """Beside the call: its first voice alone, and another call between the same two."""
     folder = tmp_path_factory.mktemp("files")
-    write_wav(folder / "alone.wav", talk(("again", 0, 10)), RATE)
+    write_wav(folder / "alone.wav", talk(("again", 0, 10), ("a", 10.2, 19)), RATE)
     write_wav(folder / "other.wav", talk(("again", 10, 18), ("b", 10.2, 12.2)), RATE)
     return {"call": call, "alone": folder / "alone.wav", "other": folder / "other.wav"}
 
