@@ -46,7 +46,8 @@ def small():
 @pytest.fixture
 def store(small, tmp_path, monkeypatch):
     """Eight people in three blocks, of whom two are compared in full."""
-    monkeypatch.setattr(people, "_BLOCK", 3)
+    for module in (people, roll):
+        monkeypatch.setattr(module, "BLOCK", 3)
     monkeypatch.setattr(search, "SHORTLIST", 2)
     store = Store(tmp_path / "s.db", model=small[0])
     for number, summary in enumerate(small[1]):

@@ -15,7 +15,6 @@ from earwitness import Engine, Source, Store, excerpt
 from earwitness.audio import reader
 from earwitness.audio.spans import intersect, total_length
 from earwitness.store.identification import Candidate, IdentifiedVoice, names_for
-from earwitness.store.people import People
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 A1, A2, B = (EXAMPLES / f"voice-{name}.flac" for name in ("a-1", "a-2", "b"))
@@ -96,6 +95,7 @@ def test_identify_answers_for_each_voice_from_one_decoding(store, call, run, mon
     )
     assert share(found.voices[1].turns, call[1]) > 0.9
     assert found.voices[1].threshold > store.identify(excerpt(call[0], talker=2)).threshold + 0.3
+    assert found.threshold >= math.log(2 * 9.9) - 1e-9  # what `verify` would need of this voice
     store.enroll("bob", excerpt(call[0], talker=2))
     status, output, _ = run("identify", call[0], "--store", store.path)
     assert (status, "voice 1: ann" in output, "voice 2: bob" in output) == (0, True, True)
@@ -118,7 +118,7 @@ def test_a_caller_is_found_from_wideband_audio_even_if_enrolled_during_the_searc
     store.identify(B)
     store.enroll("bob", (telephone(reader.read(Source(B))), 8000))
     expected = store.identify(B)
-    monkeypatch.setattr(People, "all_wideband", lambda *_: True)
+    monkeypatch.setattr("earwitness.store.search.all_wideband", lambda *_: True)
     assert Store(store.path, model=store.engine).identify(B) == expected
     assert expected.speaker == "bob"
 

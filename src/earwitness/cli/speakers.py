@@ -215,7 +215,8 @@ def upgrade(
 
 
 def _print_answer(voice: "IdentifiedVoice", enrolled: int, *, one_of_several: bool) -> None:
-    needed = f"among {enrolled:,} people, a match needs {ratio_text(voice.threshold)}"
+    people = f"among {enrolled:,} people" if enrolled > 1 else "with one person enrolled"
+    needed = f"{people}, a match needs {ratio_text(voice.threshold)}"
     if voice.ambiguous:
         needed = "two people both match; is one person enrolled under two names?"
     answer = f"{'nobody' if voice.speaker is None else voice.speaker} ({needed})"

@@ -49,6 +49,11 @@ class Search:
                     option=option,
                 )
 
+    @property
+    def same(self) -> float:
+        """The reported ratio from which `verify` calls one of so many voices *same*."""
+        return Costs().threshold + math.log(self.voices)
+
 
 class Impostors:
     """The share S(x) of development non-targets whose unbounded ratio reaches x.
@@ -115,8 +120,7 @@ def rule(
     """
 
     def assess(rank: int, search: Search, *, alone: bool = False) -> tuple[bool, float, float]:
-        others, people = unbounded[rank + 1 :], enrolled - rank
-        same = Costs().threshold + math.log(search.voices)
+        others, people, same = unbounded[rank + 1 :], enrolled - rank, search.same
         rate = search.false_alarm_rate / search.voices
         count = rivals(others, impostors, people)
         stranger = math.log(count * (1 - search.prior) / search.prior)

@@ -1,7 +1,7 @@
 """People and their recordings, as rows of a store within one transaction."""
 
 import sqlite3
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +16,11 @@ from earwitness.store.database import nobody
 from earwitness.store.entries import Entry
 from earwitness.store.names import check_spelling, clean
 from earwitness.store.sketches import Sketch, sketch
-from earwitness.store.voiceprints import checked, is_exact, seal, unchecked, unseal
+from earwitness.store.voiceprints import checked, is_exact, seal, unseal
 
 _ID = 12
-_BLOCK = 4096  # people under one stamp
+BLOCK = 4096
+"""People under one stamp, by their ids."""
 
 
 @dataclass(frozen=True)
@@ -237,46 +238,9 @@ class People:
         self.database.executemany("INSERT INTO band_sketches VALUES (?, ?, ?, ?)", rows)
         self._stamp(person)
 
-    def sketches(self, block: int, band: Band, backend: Backend) -> Iterator[tuple[int, Sketch]]:
-        """A block's people as a probe of this band meets them.
-
-        A sketch that is damaged, or missing as in format 1, is made from the voiceprint.
-        """
-        # SQLite takes the other columns from the row with the least band, and "full" is least.
-        query = """SELECT id, min(band), layout, sketch FROM speakers LEFT JOIN band_sketches
-            ON speaker = id AND band >= ? WHERE id BETWEEN ? AND ? GROUP BY id"""
-        rows = self.database.execute(query, (band, *_ends(block)))
-        for person, own, layout, data in rows:
-            try:
-                yield person, Sketch(own, layout, unchecked(data))
-            except (TypeError, ValueError):
-                made = sketch(backend, self.pooled(person, backend))
-                yield person, made[-1 if band == "full" else 0]
-
-    def all_wideband(self, block: int) -> bool:
-        """Whether the sketches of everybody in a block show that they have the full band."""
-        query = """SELECT 1 FROM speakers WHERE id BETWEEN ? AND ? AND NOT EXISTS
-            (SELECT 1 FROM band_sketches WHERE speaker = id AND band = 'full') LIMIT 1"""
-        return not self.database.execute(query, _ends(block)).fetchall()
-
-    def stamps(self) -> dict[int, object]:
-        """For each block of people, a value that changes whenever one of them does.
-
-        Format 1 has none, so the state of the whole file stands in.
-        """
-        stamps = dict(self.database.execute("SELECT block, stamp FROM stamps"))
-        (last,) = self.database.execute("SELECT coalesce(max(id), 0) FROM speakers").fetchone()
-        state = self.path.stat()
-        whole = state.st_ino, state.st_size, state.st_mtime_ns
-        return {block: stamps.get(block, whole) for block in range(last // _BLOCK + 1)}
-
     def _stamp(self, person: int) -> None:
         """Random and not counted, since a backup may be restored and then changed anew."""
-        self.database.execute("REPLACE INTO stamps VALUES (?, random())", [person // _BLOCK])
-
-
-def _ends(block: int) -> tuple[int, int]:
-    return block * _BLOCK, (block + 1) * _BLOCK - 1
+        self.database.execute("REPLACE INTO stamps VALUES (?, random())", [person // BLOCK])
 
 
 def stored_entry(

@@ -1,6 +1,7 @@
 """Everybody's sketches, held in memory from one search to the next."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,9 @@ from earwitness.base.types import Ints
 from earwitness.features.bands import Band
 from earwitness.model.backend import Backend
 from earwitness.model.voiceprint import Probe
-from earwitness.store.people import People
-from earwitness.store.sketches import Sketches
+from earwitness.store.people import BLOCK, People
+from earwitness.store.sketches import Sketch, Sketches, sketch
+from earwitness.store.voiceprints import unchecked
 
 Groups = list[tuple[Ints, Sketches]]
 """Sketches that share a band and a layout, with their people."""
@@ -30,7 +32,7 @@ class Roll:
     def read(people: People, backend: Backend, band: Band, earlier: "Roll | None") -> "Roll":
         """Only the blocks that have changed since the `earlier` roll are read from the file."""
         known, blocks = earlier.blocks if earlier else {}, {}
-        for number, stamp in people.stamps().items():
+        for number, stamp in stamps(people).items():
             if number in known and known[number][0] == stamp:
                 blocks[number] = known[number]
             else:
@@ -61,6 +63,48 @@ class Roll:
 
 def _groups(people: People, backend: Backend, band: Band, block: int) -> Groups:
     alike: dict[tuple[Band, str], dict[int, bytes]] = defaultdict(dict)
-    for person, sketch in people.sketches(block, band, backend):
-        alike[sketch.band, sketch.layout][person] = sketch.data
+    for person, one in _sketches(people, block, band, backend):
+        alike[one.band, one.layout][person] = one.data
     return [(np.array(list(own)), Sketches(*key, list(own.values()))) for key, own in alike.items()]
+
+
+def all_wideband(people: People, block: int) -> bool:
+    """Whether the sketches of everybody in a block show that they have the full band."""
+    query = """SELECT 1 FROM speakers WHERE id BETWEEN ? AND ? AND NOT EXISTS
+        (SELECT 1 FROM band_sketches WHERE speaker = id AND band = 'full') LIMIT 1"""
+    return not people.database.execute(query, _ends(block)).fetchall()
+
+
+def stamps(people: People) -> dict[int, object]:
+    """For each block of people, a value that changes whenever one of them does.
+
+    Format 1 has none, so the state of the whole file stands in.
+    """
+    found = dict(people.database.execute("SELECT block, stamp FROM stamps"))
+    (last,) = people.database.execute("SELECT coalesce(max(id), 0) FROM speakers").fetchone()
+    state = people.path.stat()
+    whole = state.st_ino, state.st_size, state.st_mtime_ns
+    return {block: found.get(block, whole) for block in range(last // BLOCK + 1)}
+
+
+def _sketches(
+    people: People, block: int, band: Band, backend: Backend
+) -> Iterator[tuple[int, Sketch]]:
+    """A block's people as a probe of this band meets them.
+
+    A sketch that is damaged, or missing as in format 1, is made from the voiceprint.
+    """
+    # SQLite takes the other columns from the row with the least band, and "full" is least.
+    query = """SELECT id, min(band), layout, sketch FROM speakers LEFT JOIN band_sketches
+        ON speaker = id AND band >= ? WHERE id BETWEEN ? AND ? GROUP BY id"""
+    rows = people.database.execute(query, (band, *_ends(block)))
+    for person, own, layout, data in rows:
+        try:
+            yield person, Sketch(own, layout, unchecked(data))
+        except (TypeError, ValueError):
+            made = sketch(backend, people.pooled(person, backend))
+            yield person, made[-1 if band == "full" else 0]
+
+
+def _ends(block: int) -> tuple[int, int]:
+    return block * BLOCK, (block + 1) * BLOCK - 1

@@ -19,7 +19,7 @@ from earwitness.store.database import nobody
 from earwitness.store.entries import audio_digest, channel_of, voice_digest
 from earwitness.store.identification import Candidate, Identification
 from earwitness.store.naming import Impostors, Search, rule
-from earwitness.store.roll import Roll
+from earwitness.store.roll import Roll, all_wideband, stamps
 from earwitness.store.voiceprints import damaged
 from earwitness.voices.diarization import Voice
 
@@ -110,8 +110,8 @@ class Finder:
         with self._binding.glance(setup) as people:
             known = self._wideband
             self._wideband = {
-                block: known[block] if block in known else people.all_wideband(block[0])
-                for block in people.stamps().items()
+                block: known[block] if block in known else all_wideband(people, block[0])
+                for block in stamps(people).items()
             }
             return all(self._wideband.values())
 
@@ -151,7 +151,9 @@ def conclude(
     )
     ruling = rule(llr[order], unbounded[order], impostors, enrolled=enrolled, search=search)
     # The rule sees past the bounds, but the threshold is read beside the bounded ratio.
-    needed = float(fusion.caution.apply(np.array(min(ruling.threshold, _CERTAIN))))
+    needed = max(
+        float(fusion.caution.apply(np.array(min(ruling.threshold, _CERTAIN)))), search.same
+    )
     if ruling.named:
         threshold = min(needed, best)
     else:
