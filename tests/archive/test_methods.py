@@ -112,6 +112,16 @@ def test_swapped_names_are_found_and_put_right():
     assert not fits.twins
 
 
+def test_intruders_do_not_cast_doubt_on_a_names_own_recordings():
+    crowd = Crowd([3, 8, 8, 8, 8])
+    names = crowd.people.copy()
+    moved = sorted(
+        voice for person in (1, 2, 3, 4) for voice in np.flatnonzero(names == person)[:1]
+    )
+    names[moved] = 0
+    assert np.flatnonzero(crowd.check(names).misnamed).tolist() == moved
+
+
 def test_a_stranger_is_found_and_given_no_name():
     crowd = Crowd([6, 6, 6, 1])
     fits = crowd.check(crowd.people % 3)

@@ -9,12 +9,13 @@ import numpy as np
 from earwitness.archive.archive import Archive, Survey
 from earwitness.archive.duplicates import Duplicate, find_duplicates
 from earwitness.archive.labels import check_names
+from earwitness.base.types import Floats, Ints
 from earwitness.corpus.recording import Recording
 
 
 @dataclass(frozen=True)
 class Checked:
-    """One recording against the names. Each ratio is a mean over a name's other recordings.
+    """One recording against the names. A ratio is the mean of the better half of a name's.
 
     Attributes:
         llr: With its own name; None if that has no other recording.
@@ -83,12 +84,12 @@ def examine(archive: Archive, jobs: int | None, scheduler: str | None) -> Audit:
     numbers = {name: i for i, name in enumerate(dict.fromkeys(r.speaker for r in recordings))}
     speakers, names = list(map(str, numbers)), np.array([numbers[r.speaker] for r in recordings])
 
-    def best_of_each(merit: Any) -> Any:
+    def best_of_each(merit: Floats) -> Ints:
         order = np.lexsort((-np.nan_to_num(merit), owners))
         return order[np.unique(owners[order], return_index=True)[1]]
 
     main = np.zeros(len(archive), bool)
-    main[best_of_each([each.voice.seconds for each in archive.appearances])] = True
+    main[best_of_each(np.array([each.voice.seconds for each in archive.appearances]))] = True
     fits = check_names(archive.ratios, archive.sketches, names, owners, main)
     misnamed, elsewhere = fits.misnamed, fits.belongs_elsewhere
     doubt = np.nan_to_num(np.fmax(fits.rival[0], 0) - fits.own[0], nan=-np.inf)

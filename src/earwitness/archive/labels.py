@@ -49,7 +49,7 @@ class Fits:
 
 
 @dataclass(frozen=True)
-class _Hearing:
+class _Meeting:
     """One name's references against its own voices and those that it is a rival for."""
 
     voices: Ints
@@ -69,36 +69,47 @@ def check_names(ratios: Ratios, sketches: Ints, names: Ints, owners: Ints, main:
     eligible = [own[main[own]] for own in members]
     rivals = nearest(sketches, centres(sketches, eligible), names, _RIVALS)
     asked = np.c_[names, rivals]
-    hearings = []
+    meetings = []
     askers = _positions(asked.ravel(), np.arange(asked.size) // asked.shape[1])
     for voices, own in track(zip(askers, eligible, strict=True), "Comparing", len(members)):
         references = spread(own, _REFERENCES)
         parts = [ratios(voices[i : i + _ROWS], references) for i in range(0, len(voices), _ROWS)]
-        hearings.append(_Hearing(voices, references, np.hstack(parts)))
-    # A misnamed recording makes its name fit the wrong people, so the second pass goes without.
-    first = _fit(hearings, names, owners, main, trusted=np.ones(len(names), bool))
-    return _fit(hearings, names, owners, main, trusted=~first.belongs_elsewhere)
+        meetings.append(_Meeting(voices, references, np.hstack(parts)))
+    # A misnamed recording makes its name fit the wrong people, so a second pass goes without.
+    trusted = np.ones(len(names), bool)
+    for _ in range(2):
+        means = [_means(each, owners, trusted) for each in meetings]
+        fits = _fit(meetings, means, names, main & trusted)
+        trusted = ~fits.belongs_elsewhere
+    return fits
 
 
 def _positions(keys: Ints, values: Ints) -> list[Ints]:
     return np.split(values[np.argsort(keys, kind="stable")], np.cumsum(np.bincount(keys))[:-1])
 
 
-def _fit(
-    hearings: Sequence[_Hearing], names: Ints, owners: Ints, main: Mask, trusted: Mask
-) -> Fits:
-    means = []
-    for each in hearings:
-        counted = trusted[each.references] & (owners[each.voices, None] != owners[each.references])
-        counts = counted.sum(axis=1)
-        means.append((each.ratios * counted).sum(axis=2) / np.where(counts, counts, np.nan))
-    twins = _twins(hearings, means, names, main & trusted)
+def _means(meeting: _Meeting, owners: Ints, trusted: Mask) -> Floats:
+    """The mean of the better half of each voice's ratios with other, trusted recordings.
+
+    The worse half may be of intruders, or of a day on which the person sounded unlike themselves.
+    """
+    references = meeting.references
+    usable = trusted[references] & (owners[meeting.voices, None] != owners[references])
+    ranks = np.where(usable, -meeting.ratios[0], np.inf).argsort(axis=1).argsort(axis=1)
+    counts = np.ceil(usable.sum(axis=1) / 2)
+    totals = (meeting.ratios * (ranks < counts[:, None])).sum(axis=2)
+    means: Floats = totals / np.where(counts, counts, np.nan)
+    return means
+
+
+def _fit(meetings: Sequence[_Meeting], means: Sequence[Floats], names: Ints, counted: Mask) -> Fits:
+    twins = _twins(meetings, means, names, counted)
     paired = defaultdict(list)
     for one, other in twins:
         paired[one].append(other)
         paired[other].append(one)
     (own, rival), rivals = np.full((2, 2, len(names)), np.nan), np.full(len(names), -1)
-    for name, (each, fit) in enumerate(zip(hearings, means, strict=True)):
+    for name, (each, fit) in enumerate(zip(meetings, means, strict=True)):
         theirs = names[each.voices]
         own[:, each.voices[theirs == name]] = fit[:, theirs == name]
         best = np.nan_to_num(rival[0, each.voices], nan=-np.inf)
@@ -108,19 +119,19 @@ def _fit(
 
 
 def _twins(
-    hearings: Sequence[_Hearing], means: Sequence[Floats], names: Ints, counted: Mask
+    meetings: Sequence[_Meeting], means: Sequence[Floats], names: Ints, counted: Mask
 ) -> dict[tuple[int, int], float]:
     """Names most of whose recordings have one same rival, and fit it well on average."""
-    sizes = np.bincount(names[counted], minlength=len(hearings))
+    sizes = np.bincount(names[counted], minlength=len(meetings))
     links = defaultdict(list)
-    for name, (each, fit) in enumerate(zip(hearings, means, strict=True)):
+    for name, (each, fit) in enumerate(zip(meetings, means, strict=True)):
         usable = counted[each.voices] & ~np.isnan(fit[0])
         theirs, fit = names[each.voices[usable]], fit[:, usable]
         for other, count in zip(*np.unique(theirs, return_counts=True), strict=True):
             if other != name and 2 * count > sizes[other]:
                 pair = min(name, int(other)), max(name, int(other))
                 links[pair].append(fit[:, theirs == other].mean(axis=1))
-    bar = max(_SHARE * math.log(len(hearings)), _DECISIVE)
+    bar = max(_SHARE * math.log(len(meetings)), _DECISIVE)
     both = {pair: np.mean(found, axis=0) for pair, found in links.items()}
     ranked = sorted(both, key=lambda pair: -both[pair][0])
     return {pair: float(both[pair][1]) for pair in ranked if both[pair][0] >= bar}

@@ -78,6 +78,7 @@ def likeness_plot(llr: Floats, sizes: Mapping[str, int]) -> "Figure":
 
 
 def _points(axes: "Axes", x: Floats, y: Floats, colour: str, area: float, label: str) -> None:
+    axes.set_axisbelow(True)
     axes.scatter(x, y, area, colour, lw=0, alpha=0.7, label=label, rasterized=len(x) > _POINTS)
 
 

@@ -57,7 +57,8 @@ def search(
             person = (_only_voice(audio, engine, opened),)
         found = find(gather(corpus, engine, opened, jobs, scheduler, closed), person)
     if report is not None:
-        write_search_report(found, speaker or str(audio), report)
+        name = audio.path.name if isinstance(audio, Source) else audio
+        write_search_report(found, speaker or f"the voice of {name}", report)
     return found
 
 
