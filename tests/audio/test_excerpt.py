@@ -26,21 +26,21 @@ def call(encode):
 @pytest.mark.parametrize("sides", ["12", "AB", "01"])
 def test_an_rttm_says_which_channel_a_talker_is_on(call, labels, sides):
     turns = labels((sides[0], 0, 6, "ann"), (sides[1], 4, 9, "bob"), (sides[1], 8, 12, "cy"))
-    assert excerpt(call, turns=turns, talker="ann") == Source(call, 1, ((0, 6),))
-    assert excerpt(call, turns=turns, talker="bob") == Source(call, 2, ((4, 8),))
-    assert excerpt(call, turns=turns, channel=1) == Source(call, 1, ((0, 6),))
+    assert excerpt(call, turns=turns, talker="ann") == Source(call, 1, ((0, 6),), voices=1)
+    assert excerpt(call, turns=turns, talker="bob") == Source(call, 2, ((4, 8),), voices=1)
+    assert excerpt(call, turns=turns, channel=1) == Source(call, 1, ((0, 6),), voices=1)
     with pytest.raises(EarwitnessError, match="'bob' does not speak on channel 1"):
         excerpt(call, turns=turns, talker="bob", channel=1)
 
 
 def test_sides_that_were_mixed_overlap(encode, labels):
     mono, turns = encode("call.wav", np.zeros(160)), labels((1, 0, 6, "ann"), (2, 4, 9, "bob"))
-    assert excerpt(mono, turns=turns, talker="bob") == Source(mono, None, ((6, 9),))
+    assert excerpt(mono, turns=turns, talker="bob") == Source(mono, None, ((6, 9),), voices=1)
 
 
 def test_one_name_on_two_channels_may_be_two_people(call, labels):
     turns = labels((1, 0, 6, "spk0"), (2, 4, 9, "spk0"))
-    assert excerpt(call, turns=turns, channel=2) == Source(call, 2, ((4, 9),))
+    assert excerpt(call, turns=turns, channel=2) == Source(call, 2, ((4, 9),), voices=1)
     with pytest.raises(EarwitnessError) as caught:
         excerpt(call, turns=turns, talker="spk0")
     assert (caught.value.code, caught.value.option) == ("several_channels", "channel")

@@ -92,6 +92,13 @@ def test_a_shared_prompt_is_set_aside(talk, engine):
         assert total_length(spans) < 6
 
 
+def test_voices_keep_their_numbers_when_a_prompt_is_set_aside(talk, engine):
+    first, second = (talk(("a", 0, 5), turn) for turn in [("again", 0, 5), ("b", 0, 6)])
+    verdict = engine.verify((first, RATE), (second, RATE))
+    assert [voice.name for voice in verdict.voices[1]] == ["2"]
+    assert engine.verify((first, RATE), excerpt((second, RATE), talker=2)).llr == verdict.llr
+
+
 def test_a_prompt_alone_meets_only_the_rest_of_a_call(talk, engine):
     verdict = engine.verify((talk(("a", 0, 5)), RATE), (talk(("a", 0, 5), ("b", 0, 9)), RATE))
     assert (verdict.decision, verdict.identical, verdict.shared[0]) == ("different", False, ())

@@ -146,8 +146,8 @@ def test_a_copy_that_is_here_is_used_without_writing(hub):
     assert before == {each: each.stat().st_mtime_ns for each in hub_cache().rglob("*")}
 
 
-@pytest.mark.parametrize("name", ["segmentation", "resnet34"])
-def test_no_other_network_is_downloaded_unasked(hub, name):
+def test_no_other_network_is_downloaded_unasked(hub):
+    name = "resnet34"
     with pytest.raises(ModelError, match="only on request"):
         fetch(KNOWN[name], asked=False)
     assert not hub.asked
@@ -169,7 +169,7 @@ def test_a_folder_stands_in_for_the_hub_and_only_the_command_fills_it(hub, tmp_p
 def test_the_command_lists_and_downloads(hub, run):
     status, text, _ = run("networks")
     assert (status, text.count("not on this machine"), hub.asked) == (0, 2, [])
-    assert all(words in text for words in ("CAM++", "Apache-2.0", "MIT", "nothing yet"))
+    assert all(words in text for words in ("CAM++", "Apache-2.0", "MIT", "`diarize`"))
     assert run("networks", "download", "camplus")[0] == 2
     hub.mode = "refusing"
     status, text, errors = run("networks", "download", "--json")

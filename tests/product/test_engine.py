@@ -102,7 +102,8 @@ def test_summaries_outlive_a_calibration_without_the_network(strangers):
     old, new = (earwitness.Engine(each, neural=NETWORK) for each in (before, after))
     first, second = old.summarise(said(100), said(100, 1))
     verdict = new.judge(new.enrol([first]), new.probe(second))
-    assert verdict.to_json() == new.verify(said(100), said(100, 1)).to_json()
+    fresh = replace(new.verify(said(100), said(100, 1)), voices=((), ()), matched=(None, None))
+    assert verdict.to_json() == fresh.to_json()
     assert "neural" in verdict.systems
 
 

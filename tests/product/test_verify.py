@@ -94,7 +94,7 @@ def test_each_side_has_its_own_channel_range_and_turns(run, model_file, tmp_path
         file.setparams((2, 2, RATE, 0, "NONE", ""))
         file.writeframes(np.stack([left, right], axis=1).tobytes())
     (turns := tmp_path / "call.rttm").write_text("SPEAKER call 1 7 7 <NA> <NA> ann <NA> <NA>\n")
-    status, _, errors = run("verify", call, call, "--model", model_file)
+    status, _, errors = run("verify", call, call, "--model", model_file, "--voices", 1)
     assert status == 2
     assert "--channel" in errors
 

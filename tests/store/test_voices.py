@@ -62,7 +62,7 @@ def test_enroll_refuses_several_voices_unless_one_is_chosen(store, call, run):
 
     error = enroll("bob", "--force")["error"]
     assert error["code"] == "several_voices"
-    assert all(text in error["message"] for text in ("voice 2 (", "--talker", "--voices 1"))
+    assert all(text in error["message"] for text in ("voice 2 (", "--talker", "number of voices"))
     assert enroll("bob", "--talker", 2, "--keep-audio")["recordings"] == 1
     assert store.enroll("bob", excerpt(call[0], talker=2)).recordings == 1
     assert [store.verify("bob", file).decision for file in (B, A1)] == ["same", "different"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, TypeAlias
 
-from earwitness.audio.held import cut, hold_channels, timeline
+from earwitness.audio.held import hold_channels, timeline
 from earwitness.audio.source import Signal, Source, Spans, merge_spans
 from earwitness.audio.spans import from_joined, subtract, total_length
 from earwitness.base.errors import AudioError
-from earwitness.model.listener import WITHOUT_SPEECH, Heard, Listener
+from earwitness.model.listener import WITHOUT_SPEECH, Heard, Listener, choose
 from earwitness.voices.common import find_common
 from earwitness.voices.sketch import Sketch
 
@@ -64,18 +64,18 @@ def _open(audio: Source | Signal) -> tuple[Channels, list[Sketch]]:
 
 
 def hear_without(listener: Listener, channels: Channels, shared: Spans) -> list[Heard]:
-    """A recording's voices, with these times of its file set aside."""
+    """A recording's voices, with these times of its file set aside.
+
+    The voices are found in the whole of it, so that each keeps the number that `diarize` gives it.
+    """
     if not shared:
         return listener.hear_channels(channels)
+    voices = [
+        replace(voice, turns=subtract(voice.turns, shared), alone=subtract(voice.alone, shared))
+        for voice in choose(listener.diarizer.find(channels)[0], channels[0])
+    ]
     try:
-        if channels[0].talker is None:
-            rest = [cut(each, subtract(timeline(each), shared)) for each in channels]
-            return listener.hear_channels(rest)
-        # A talker's number is the one that `diarize` gives in the whole recording.
-        (voice,) = [each.voice for each in listener.hear_channels(channels)]
-        if own := subtract(voice.alone, shared):
-            audio = cut(channels[(voice.channel or 1) - 1], own)
-            return [Heard(voice, listener.extractor.summarise(audio))]
+        return listener.hear_voices(channels, [voice for voice in voices if voice.turns])
     except AudioError as error:
         if error.code not in (*WITHOUT_SPEECH, "empty_audio"):
             raise

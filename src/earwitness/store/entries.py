@@ -57,9 +57,10 @@ def hear(listener: Listener, audio: Source | Signal, *, keep_audio: bool = False
     if others:
         voices = describe_voices([each.voice for each in (heard, *others)])
         raise AudioError(
-            f"{audio}: holds {voices}; choose one of them with --talker, or give --voices 1 if "
-            "they are one person",
+            f"{audio}: holds {voices}. If they are one person, give 1 as the number of voices; "
+            "otherwise choose one of them",
             code="several_voices",
+            option="talker",
         )
     own = channel_of(heard, channels)
     digest = audio_digest(own)
