@@ -90,6 +90,17 @@ def test_voices_are_found_as_on_the_command_line(service, run, cli, conversation
         assert answer.text == file.read_text()
 
 
+def test_enrolled_voices_are_named(service, cli, examples):
+    audio = examples / "voice-a-2.flac"
+    fields = {"audio": audio, "range": "0-10", "names": "true"}
+    assert service.post("/v1/diarize", **fields).json()["voices"][0]["name"] == "1"
+    service.post("/v1/speakers/Ann/recordings", audio=examples / "voice-a-1.flac")
+    answer = service.post("/v1/diarize", **fields).json()
+    options = "--range", "0-10", "--neural", "none", "--store", service.store
+    assert answer == cli("diarize", audio, *options)
+    assert answer["voices"][0]["name"] == "Ann"
+
+
 def test_voices_are_chosen_as_on_the_command_line(service, cli, conversation):
     fields = {"a": conversation[0], "b": conversation[1], "a_voices": 2}
     options = *conversation, "--neural", "none", "--voices", 2, "--voices", "-"
@@ -122,6 +133,8 @@ def test_failures_have_statuses_and_codes(start_service, clips):
     post(route, audio=clips["a1"])
     assert outcome(post(route, audio=clips["b"])) == (409, "different_voice", "force")
     assert outcome(post(route, audio=clips["b"], froce=1)) == (422, "invalid_request", "froce")
+    twice = post("/v1/identify", audio=[clips["a1"], clips["b"]])
+    assert outcome(twice) == (422, "invalid_request", "audio")
     assert outcome(post(route, force=1)) == (422, "invalid_request", "audio")
     assert outcome(post(route, audio=("x.wav", b""))) == (422, "empty_audio", None)
     assert outcome(client.delete(f"{route}/0")) == (404, "unknown_recording", None)
@@ -157,12 +170,15 @@ def test_words_are_the_command_lines(service, run, clips):
     assert f"ratio {words['ratio']} ('same' needs {words['threshold']})" in printed
 
 
-def test_the_report_is_a_download_in_which_names_stay_text(service, clips):
-    named = ("C:\\cases\\<i>x.wav", clips["a1"].read_bytes())
-    answer = service.post("/v1/report", a=named, b=clips["a2"])
+def test_the_report_is_the_command_lines_and_names_stay_text(service, run, clips, tmp_path):
+    known = shutil.copy(clips["a1"], tmp_path / "a&b.wav")
+    answer = service.post("/v1/report", a=("C:\\cases\\a&b.wav", known.read_bytes()), b=clips["b"])
     assert answer.headers["content-disposition"].startswith("attachment")
-    assert "&lt;i&gt;x.wav" in answer.text
-    assert "C:" not in answer.text
+    run("verify", known, clips["b"], "--neural", "none", "--report", tmp_path / "report.html")
+    pages = answer.text.splitlines(), (tmp_path / "report.html").read_text().splitlines()
+    (different,) = (ours for ours, theirs in zip(*pages, strict=True) if ours != theirs)
+    assert "/v1/report" in different  # how it was asked for
+    assert "a&amp;b.wav" in answer.text
 
 
 def test_speech_is_measured_as_enrolment_counts_it(service, clips):

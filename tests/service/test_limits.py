@@ -11,6 +11,11 @@ import numpy as np
 import pytest
 import soundfile
 
+SHORTENED = (
+    b"NIST_1A\n   1024\nsample_rate -i 8000\nsample_count -i 88000\nchannel_count -i 1\n"
+    b"sample_n_bytes -i 1\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
+)
+
 
 def silence(seconds, format="FLAC", rate=8000, channels=1):
     file = io.BytesIO()
@@ -59,8 +64,9 @@ def test_size_is_refused_before_the_body_is_sent_or_while_it_arrives(start_servi
         lambda: [silence(6), silence(6)],
         lambda: [("long.ulaw", bytes(88_000))],
         lambda: [silence(3, rate=192_000, channels=4)],
+        lambda: [("long.sph", SHORTENED.ljust(1024) + b"never reached")],
     ],
-    ids=["stated", "together", "unstated", "dense"],
+    ids=["stated", "together", "unstated", "dense", "shortened"],
 )
 def test_length_is_refused_before_any_analysis(start_service, uploads):
     service = start_service(audio_seconds=10)

@@ -1,22 +1,17 @@
 """The command that runs the service."""
 
-import gc
 import logging
 import os
 import secrets
-from contextlib import suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import earwitness
-from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.errors import EarwitnessError
 from earwitness.cli import options as o
 from earwitness.service.limits import MEGABYTE, Limits
-
-if TYPE_CHECKING:
-    from earwitness.service.state import Service
 
 _log = logging.getLogger(__name__)
 
@@ -61,6 +56,7 @@ def serve(
     from earwitness.service.access import Access
     from earwitness.service.monitor import is_anonymous
     from earwitness.service.server import Server, is_local, listen, url_of
+    from earwitness.service.settling import settle
     from earwitness.service.state import Service
 
     limits = Limits(max_upload * MEGABYTE, max_seconds, max_streams, max_idle, max_queue)
@@ -72,27 +68,12 @@ def serve(
         service = Service(
             engine, earwitness.Store(store, model=model, neural=neural), access, limits
         )
-        _warm_up(service)
+        settle(engine, service.store.engine)
         if not access.local:
             _log.warning("Other machines can connect, and nothing is encrypted: put TLS in front.")
         for handler in logging.getLogger("earwitness").handlers:
             handler.addFilter(is_anonymous)
+        logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bad forms
         # A token of the user's own is not printed, since a daemon's output is kept in a log.
         link = f"{url_of(listener)}/" + ("" if given else f"#token={access.token}")
         Server(service, lambda: print(link, flush=True)).run([listener])
-
-
-def _warm_up(service: "Service") -> None:
-    """Load and compile now what the first caller would wait for, and fail now on a bad store."""
-    from earwitness.service.site import examples
-
-    for engine in (service.engine, service.store.engine):
-        with suppress(AudioError):
-            first, second, *_ = (
-                earwitness.excerpt(each, times="0-3") for each in examples().values()
-            )
-            engine.verify(first, second)
-    # A command collects cycles seldom, but here a failed request's would hold on to its upload.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(2000)

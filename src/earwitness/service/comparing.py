@@ -12,7 +12,6 @@ from earwitness.report.case import case_report
 from earwitness.service import answers, forms
 from earwitness.service.state import service_of
 from earwitness.service.work import attachment, work
-from earwitness.stats.detection import Costs
 from earwitness.tasks.compare import compare
 from earwitness.tasks.verify import verify as verify_pair
 from earwitness.verdict import Verdict
@@ -32,10 +31,9 @@ async def verify(request: Request, form: Annotated[forms.Pair, File()]) -> Respo
 async def report(request: Request, form: Annotated[forms.Pair, File()]) -> Response:
     """Report on the known recording `a` and the questioned `b`, in one self-contained page.
 
-    It shows a decision only for a false-accept rate, or a prior or costs other than the defaults.
+    It shows a decision only if a false-accept rate, a prior or a cost is given.
     """
     engine, rule = service_of(request).engine, form.decision()
-    rule["costs"] = None if rule["costs"] == Costs() else rule["costs"]
 
     def page(a: Source, b: Source) -> str:
         stated = Particulars(command="POST /v1/report")

@@ -93,7 +93,9 @@ class _Deciding(Fields):
     words: bool = Field(False, description="Add the verdict in words, for people to read.")
 
     def decision(self) -> dict[str, Any]:
-        costs = Costs(self.prior, self.miss_cost, self.false_accept_cost)
+        """A report shows a decision only if the caller asked for one, so defaults are left out."""
+        asked = self.model_fields_set & {"prior", "miss_cost", "false_accept_cost"}
+        costs = Costs(self.prior, self.miss_cost, self.false_accept_cost) if asked else None
         return {"costs": costs, "false_accept_rate": self.false_accept_rate}
 
 

@@ -11,7 +11,7 @@ from earwitness.audio.source import Source
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.types import Seconds
 from earwitness.parallel.workers import cores
-from earwitness.service.length import lasts_over, stated_length
+from earwitness.service.length import lasts_over
 from earwitness.service.limits import Limits
 from earwitness.service.places import Places
 
@@ -64,7 +64,7 @@ class Lanes:
             lane.close()
 
     def _check_length(self, audio: Sequence[Source]) -> None:
-        if stated_length(audio) > self._limit + 1 or lasts_over(audio, self._limit):
+        if lasts_over(audio, self._limit, ask_headers=True):
             names = ", ".join(str(each.path) for each in audio)
             raise AudioError(
                 f"{names}: the service takes at most {self._limit:g} s of sound in one request; "

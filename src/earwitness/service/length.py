@@ -1,6 +1,7 @@
 """How much sound uploads hold, found without analysing them or keeping their samples."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 
 import av
 
@@ -13,10 +14,18 @@ from earwitness.base.types import Seconds
 _VALUES_A_SECOND = 192_000
 # FFmpeg only guesses the length of other formats, and may guess far too high.
 _STATED = ("flac", "matroska", "mov", "ogg")
+_SPHERE = re.compile(rb"NIST_1A(?=.*?sample_count -i (\d+))(?=.*?sample_rate -i ([1-9]\d*))", re.S)
 
 
-def lasts_over(sources: Iterable[Source], limit: Seconds) -> bool:
-    """Whether the files together pass the limit. Decoding stops as soon as they do."""
+def lasts_over(sources: Sequence[Source], limit: Seconds, *, ask_headers: bool = False) -> bool:
+    """Whether the files together pass the limit. Decoding stops as soon as they do.
+
+    `ask_headers` spares decoding up to a high limit where a file admits to being too long.
+    """
+    if sum(map(_sphere_length, sources)) > limit:
+        return True
+    if ask_headers and sum(map(_stated_length, sources)) > limit + 1:
+        return True
     total = 0.0
     for source in sources:
         for samples, rate, _ in decode(source):
@@ -26,11 +35,15 @@ def lasts_over(sources: Iterable[Source], limit: Seconds) -> bool:
     return False
 
 
-def stated_length(sources: Iterable[Source]) -> Seconds:
-    """What their headers admit to. It spares decoding an honest file that is far too long."""
+def _sphere_length(source: Source) -> Seconds:
+    """Merely opening a compressed SPHERE file may expand all of it, so its header comes first."""
+    match = _SPHERE.match(source.data or b"", 0, 4096)
+    return float(match[1]) / float(match[2]) if match else 0
+
+
+def _stated_length(source: Source) -> Seconds:
     return sum(
         (container.duration or 0) / av.time_base
-        for source in sources
         for container, _ in open_parts(source)
         if container.format.name.partition(",")[0] in _STATED
     )

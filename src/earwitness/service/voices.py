@@ -1,7 +1,6 @@
 """Routes on the voices of one recording: who spoke when, and how much."""
 
 from dataclasses import asdict
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, File, Request
@@ -15,6 +14,7 @@ from earwitness.service import answers, forms
 from earwitness.service.state import service_of
 from earwitness.service.work import attachment, work
 from earwitness.tasks.diarize import diarize as diarize_one
+from earwitness.voices.diarization import Diarization
 from earwitness.voices.labels import as_text
 
 router = APIRouter()
@@ -25,7 +25,13 @@ _FILES = {"rttm": "turns.rttm", "textgrid": "turns.TextGrid"}
 @router.post("/v1/diarize", response_model=answers.Diarization, responses=answers.TEXT)
 async def diarize(request: Request, form: Annotated[forms.Diarizing, File()]) -> Response:
     """Find who spoke when."""
-    found = await work(request, form, partial(diarize_one, model=service_of(request).engine))
+    service = service_of(request)
+
+    def find(audio: Source) -> Diarization:
+        store = service.store if form.names and service.store.speakers() else None
+        return diarize_one(audio, model=service.engine, store=store)
+
+    found = await work(request, form, find)
     if form.format == "json":
         return JSONResponse(found.to_json())
     return PlainTextResponse(as_text([found], form.format), headers=attachment(_FILES[form.format]))

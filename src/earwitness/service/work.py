@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from starlette.datastructures import FormData
 from starlette.requests import Request
 
 from earwitness.base.errors import EarwitnessError
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 async def work(request: Request, form: Fields, task: Callable[..., T], *, slow: bool = False) -> T:
     """Call `task` with the form's recordings, in its turn and off the event loop."""
+    _refuse_repeats(await request.form(), form)
     audio = []
     try:
         audio = form.sources()
@@ -21,6 +23,13 @@ async def work(request: Request, form: Fields, task: Callable[..., T], *, slow: 
     except EarwitnessError as error:
         error.option = form.field_for(error, audio)
         raise
+
+
+def _refuse_repeats(sent: FormData, form: Fields) -> None:
+    """Only the last would be used, and the answer would be about less than was sent."""
+    for field in sent:
+        if len(sent.getlist(field)) > 1 and not isinstance(getattr(form, field, None), list):
+            raise EarwitnessError(f"{field}: may be given only once", option=field)
 
 
 def attachment(name: str) -> dict[str, str]:
