@@ -15,6 +15,7 @@ from earwitness.base.types import Floats, Ints, Mask
 _REFERENCES = 24  # recordings that stand for a name
 _RIVALS = 3  # other names that each voice is compared with
 _ROWS = 256  # voices that are compared at once
+_BETTER = 0.5  # share of a name's ratios that count; the rest may be of intruders or odd days
 _MARGIN = 2.0  # by which another name must fit better than a voice's own
 _DECISIVE = math.log(10)
 _SHARE = 0.8  # of the odds against any two names being one person, which their link must reach
@@ -75,28 +76,28 @@ def check_names(ratios: Ratios, sketches: Ints, names: Ints, owners: Ints, main:
         references = spread(own, _REFERENCES)
         parts = [ratios(voices[i : i + _ROWS], references) for i in range(0, len(voices), _ROWS)]
         meetings.append(_Meeting(voices, references, np.hstack(parts)))
-    # A misnamed recording makes its name fit the wrong people, so a second pass goes without.
-    trusted = np.ones(len(names), bool)
-    for _ in range(2):
-        means = [_means(each, owners, trusted) for each in meetings]
-        fits = _fit(meetings, means, names, main & trusted)
-        trusted = ~fits.belongs_elsewhere
-    return fits
+    # A misnamed recording makes its name fit the wrong people. A first pass, in which another
+    # name must fit as a whole, finds the plain cases, and the second goes without them.
+    everything = np.ones(len(names), bool)
+    means = [
+        _means(each, owners, everything, np.where(names[each.voices] == name, _BETTER, 1.0))
+        for name, each in enumerate(meetings)
+    ]
+    trusted = ~_fit(meetings, means, names, main).belongs_elsewhere
+    means = [_means(each, owners, trusted, _BETTER) for each in meetings]
+    return _fit(meetings, means, names, main & trusted)
 
 
 def _positions(keys: Ints, values: Ints) -> list[Ints]:
     return np.split(values[np.argsort(keys, kind="stable")], np.cumsum(np.bincount(keys))[:-1])
 
 
-def _means(meeting: _Meeting, owners: Ints, trusted: Mask) -> Floats:
-    """The mean of the better half of each voice's ratios with other, trusted recordings.
-
-    The worse half may be of intruders, or of a day on which the person sounded unlike themselves.
-    """
+def _means(meeting: _Meeting, owners: Ints, trusted: Mask, share: Floats | float) -> Floats:
+    """The mean of the best `share` of each voice's ratios with other, trusted recordings."""
     references = meeting.references
     usable = trusted[references] & (owners[meeting.voices, None] != owners[references])
     ranks = np.where(usable, -meeting.ratios[0], np.inf).argsort(axis=1).argsort(axis=1)
-    counts = np.ceil(usable.sum(axis=1) / 2)
+    counts = np.ceil(share * usable.sum(axis=1))
     totals = (meeting.ratios * (ranks < counts[:, None])).sum(axis=2)
     means: Floats = totals / np.where(counts, counts, np.nan)
     return means
