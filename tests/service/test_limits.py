@@ -61,12 +61,13 @@ def test_size_is_refused_before_the_body_is_sent_or_while_it_arrives(start_servi
     "uploads",
     [
         lambda: [silence(11)],
-        lambda: [silence(6), silence(6)],
+        lambda: [silence(6), silence(6, "WAV")],
+        lambda: [("joined.wav", silence(6, "WAV")[1] * 2)],
         lambda: [("long.ulaw", bytes(88_000))],
         lambda: [silence(3, rate=192_000, channels=4)],
         lambda: [("long.sph", SHORTENED.ljust(1024) + b"never reached")],
     ],
-    ids=["stated", "together", "unstated", "dense", "shortened"],
+    ids=["stated", "together", "joined", "unstated", "dense", "shortened"],
 )
 def test_length_is_refused_before_any_analysis(start_service, uploads):
     service = start_service(audio_seconds=10)

@@ -1,7 +1,10 @@
 """How much sound uploads hold, found without analysing them or keeping their samples."""
 
+import os
 import re
+import wave
 from collections.abc import Sequence
+from contextlib import suppress
 
 import av
 
@@ -28,11 +31,25 @@ def lasts_over(sources: Sequence[Source], limit: Seconds, *, ask_headers: bool =
         return True
     total = 0.0
     for source in sources:
-        for samples, rate, _ in decode(source):
-            total += max(samples.shape[1] / rate, samples.size / _VALUES_A_SECOND)
+        blocks = ((*block.samples.shape, block.rate) for block in decode(source))
+        for channels, frames, rate in _plain_wav(source) or blocks:
+            total += max(frames / rate, frames * channels / _VALUES_A_SECOND)
             if total > limit:
                 return True
     return False
+
+
+def _plain_wav(source: Source) -> list[tuple[int, int, int]]:
+    """The channels, frames and rate of a WAV that is PCM to its end, which needs no decoding."""
+    with (
+        suppress(wave.Error, EOFError, RuntimeError),
+        source.open() as file,
+        wave.open(file) as wav,
+    ):
+        channels, width, rate, frames, *_ = wav.getparams()
+        if rate and file.tell() + frames * channels * width == file.seek(0, os.SEEK_END):
+            return [(channels, frames, rate)]
+    return []
 
 
 def _sphere_length(source: Source) -> Seconds:
