@@ -52,9 +52,11 @@ class SamePerson:
 
 @dataclass(frozen=True)
 class Audit:
-    """Attributes:
-    checked: Every recording that could be used, the worst fit with its name first.
-    speakers: How many names those have.
+    """The result of checking a corpus's names against its voices.
+
+    Attributes:
+        checked: Every recording that could be used, the worst fit with its name first.
+        speakers: How many names those have.
     """
 
     checked: list[Checked]

@@ -33,10 +33,12 @@ _ALIKE = 0.45  # the least of the systems' cosines, which one person's other rec
 
 @dataclass(frozen=True)
 class Duplicate:
-    """Attributes:
-    kind: `copy` for equal bytes, `same` for the same sound, `part` if `recording` is a part of
-        `original`, or `overlap` if each also has sound of its own.
-    seconds: How much they share; None for a copy.
+    """A recording that repeats some or all of another's sound.
+
+    Attributes:
+        kind: `copy` for equal bytes, `same` for the same sound, `part` if `recording` is a part of
+            `original`, or `overlap` if each also has sound of its own.
+        seconds: How much they share; None for a copy.
     """
 
     recording: Recording

@@ -25,9 +25,11 @@ _ROWS = 4096  # sketches that are multiplied at once
 
 @dataclass(frozen=True)
 class Match(Appearance):
-    """Attributes:
-    llr: The person against this voice, as `verify` would give it.
-    group_llr: The mean of that over the voices that seem to be one person with this one.
+    """A voice in an archive, with how well it matches the person who is sought.
+
+    Attributes:
+        llr: The person against this voice, as `verify` would give it.
+        group_llr: The mean of that over the voices that seem to be one person with this one.
     """
 
     llr: float
@@ -39,10 +41,12 @@ class Match(Appearance):
 
 @dataclass(frozen=True)
 class Found:
-    """Attributes:
-    hits: Where the person speaks, best first.
-    misses: The best of the other voices.
-    compared: The `llr` of every other voice that was compared in full, best first.
+    """The result of searching an archive for one person.
+
+    Attributes:
+        hits: Where the person speaks, best first.
+        misses: The best of the other voices.
+        compared: The `llr` of every other voice that was compared in full, best first.
     """
 
     hits: list[Match]

@@ -49,10 +49,12 @@ class Merge(NamedTuple):
 
 @dataclass
 class Grouping:
-    """Attributes:
-    groups: Each group's voices in order, under the first of them.
-    llr: For each voice, the weakest reported link by which it came to its group; NaN if alone.
-    share_seen: How much of the archive these voices are.
+    """An archive's voices, gathered into groups that each seem to be one person.
+
+    Attributes:
+        groups: Each group's voices in order, under the first of them.
+        llr: For each voice, the weakest reported link by which it came to its group; NaN if alone.
+        share_seen: How much of the archive these voices are.
     """
 
     groups: dict[int, Ints]

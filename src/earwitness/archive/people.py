@@ -23,10 +23,12 @@ MANIFEST = Kind("a list of who appears where", _HEADER.encode(), (".csv",))
 
 @dataclass(frozen=True)
 class Member(Appearance):
-    """Attributes:
-    speaker: The name that was made up for this voice's person, such as `person-07`.
-    llr: The weakest link between this voice and the person's others, as a mean of ratios. It is
-        None if there are no others.
+    """A voice in an archive, with the person whom clustering gave it to.
+
+    Attributes:
+        speaker: The name that was made up for this voice's person, such as `person-07`.
+        llr: The weakest link between this voice and the person's others, as a mean of ratios. It is
+            None if there are no others.
     """
 
     speaker: str
@@ -38,8 +40,10 @@ class Member(Appearance):
 
 @dataclass(frozen=True)
 class Clusters:
-    """Attributes:
-    rows: Each voice of each recording, in the order of the recordings.
+    """The result of grouping an archive's voices by person.
+
+    Attributes:
+        rows: Each voice of each recording, in the order of the recordings.
     """
 
     rows: list[Member]

@@ -37,11 +37,13 @@ FOLDS = range(3, 21)
 
 @dataclass(frozen=True)
 class Fused:
-    """Attributes:
-    scores: On the key's trials, out of fold: the fusion as `llr`, then each of several systems
-        calibrated alone.
-    evaluation: Of those scores.
-    weights: Of each system's score in `apply`'s fusion, which learnt from the whole key.
+    """Other systems' scores once they are calibrated and fused, and how well they do.
+
+    Attributes:
+        scores: On the key's trials, out of fold: the fusion as `llr`, then each of several systems
+            calibrated alone.
+        evaluation: Of those scores.
+        weights: Of each system's score in `apply`'s fusion, which learnt from the whole key.
     """
 
     scores: Scores = field(repr=False)

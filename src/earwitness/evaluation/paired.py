@@ -45,9 +45,11 @@ class Difference:
 
 @dataclass(frozen=True)
 class PairedEvaluation:
-    """Attributes:
-    evaluation: Of the first system, with the second as its one other column.
-    differences: By the name of the metric.
+    """Two systems measured on the same trials, and how far they differ.
+
+    Attributes:
+        evaluation: Of the first system, with the second as its one other column.
+        differences: By the name of the metric.
     """
 
     evaluation: Evaluation

@@ -5,10 +5,12 @@ from earwitness.base.types import Hertz, Seconds
 
 
 class Quality(Stored, tag="quality"):
-    """Attributes:
-    seconds: Of speech.
-    snr: Level of the louder speech over the noise floor, in dB.
-    bandwidth: Highest frequency that carries speech, whatever the file's header says.
+    """How much speech a recording holds, and how clean and wide it is.
+
+    Attributes:
+        seconds: Of speech.
+        snr: Level of the louder speech over the noise floor, in dB.
+        bandwidth: Highest frequency that carries speech, whatever the file's header says.
     """
 
     seconds: Seconds

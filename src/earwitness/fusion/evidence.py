@@ -45,11 +45,13 @@ def paired_conditions(
 
 
 class Evidence(Stored):
-    """Attributes:
-    scores: By system, each (trials,).
-    conditions: (trials, `CONDITIONS`).
-    cues: Only for a fusion of format 1: the lower and the higher side's, (trials, 2 · cues).
-    likeness: For the systems that give any, (trials, kinds).
+    """All that fusion is told about some trials.
+
+    Attributes:
+        scores: By system, each (trials,).
+        conditions: (trials, `CONDITIONS`).
+        cues: Only for a fusion of format 1: the lower and the higher side's, (trials, 2 · cues).
+        likeness: For the systems that give any, (trials, kinds).
     """
 
     scores: dict[str, Floats]

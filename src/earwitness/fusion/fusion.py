@@ -48,16 +48,18 @@ class Validation(Stored, tag="validation"):
 
 
 class Fusion(Stored, tag="fusion"):
-    """Attributes:
-    svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
-    guard: In some models of format 1, it lowers what a shared setting could explain.
-    bounds: The weakest and strongest log-likelihood ratio that is ever reported.
-    inherited: The trials of a fusion that this one was adapted from, if they show lower
-        false-accept rates than its own.
-    likened: The systems whose plain cosines it weighs beside their scores.
-    plain: If there is one, it weighs the scores alone, and takes over as `logistic` falls. Cosines
-        are there to discount a likeness, and where there is little they only add noise.
-    cued: In models of format 1, the systems whose cues join the conditions.
+    """Turns the scores of one set of systems into a calibrated log-likelihood ratio.
+
+    Attributes:
+        svm: If there is one, `logistic` calibrates its output rather than fusing the systems.
+        guard: In some models of format 1, it lowers what a shared setting could explain.
+        bounds: The weakest and strongest log-likelihood ratio that is ever reported.
+        inherited: The trials of a fusion that this one was adapted from, if they show lower
+            false-accept rates than its own.
+        likened: The systems whose plain cosines it weighs beside their scores.
+        plain: If there is one, it weighs the scores alone, and takes over as `logistic` falls.
+            Cosines are there to discount a likeness, and where there is little they only add noise.
+        cued: In models of format 1, the systems whose cues join the conditions.
     """
 
     systems: tuple[str, ...]

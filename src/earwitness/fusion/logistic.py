@@ -36,9 +36,11 @@ class Scale(Stored, tag="scale"):
 
 
 class Logistic(Stored, tag="logistic"):
-    """Attributes:
-    parameters: w, k, u, v and b, end to end.
-    limits: The lowest and highest value of each condition in training, (2, conditions).
+    """The regression from scores and conditions to a log-likelihood ratio.
+
+    Attributes:
+        parameters: w, k, u, v and b, end to end.
+        limits: The lowest and highest value of each condition in training, (2, conditions).
     """
 
     scores: Scale

@@ -14,11 +14,13 @@ _BLOCK = 1024
 
 
 class Svm(Stored, tag="svm"):
-    """Attributes:
-    limits: The lowest and highest of each input in training. Far outside them, a radial
-        kernel would take even a very high score for no evidence.
-    support: Standardised support vectors, (vectors, inputs).
-    coefficients: Their signed weights.
+    """A support vector machine with a radial kernel, which fuses systems' scores into one.
+
+    Attributes:
+        limits: The lowest and highest of each input in training. Far outside them, a radial
+            kernel would take even a very high score for no evidence.
+        support: Standardised support vectors, (vectors, inputs).
+        coefficients: Their signed weights.
     """
 
     scale: Scale

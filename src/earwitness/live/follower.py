@@ -23,9 +23,11 @@ _DOUBTED = 5  # most segments that are held in doubt
 
 @dataclass(frozen=True)
 class Look:
-    """Attributes:
-    probe: All that has been heard of the voice that speaks now.
-    new: Whether that voice has just taken over from another.
+    """The evidence at one moment of a call when a verdict may be given.
+
+    Attributes:
+        probe: All that has been heard of the voice that speaks now.
+        new: Whether that voice has just taken over from another.
     """
 
     probe: Probe

@@ -21,10 +21,12 @@ _MOST_FRAMES = 2000  # of a segment, which only mere specks of speech amid noise
 
 @dataclass(frozen=True)
 class Segment:
-    """Attributes:
-    draft: Whether the next segment holds all of this one, and takes its place.
-    seconds: Of the call's audio that had arrived.
-    speech: Seconds of the call's speech up to its end.
+    """The summary of one stretch of a live call's speech.
+
+    Attributes:
+        draft: Whether the next segment holds all of this one, and takes its place.
+        seconds: Of the call's audio that had arrived.
+        speech: Seconds of the call's speech up to its end.
     """
 
     summary: Summary

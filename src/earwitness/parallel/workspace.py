@@ -19,9 +19,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Workspace:
-    """Attributes:
-    cache: For results that a later run may use, each named by a digest of all that made it.
-    scratch: For what only this run needs.
+    """The workers that a job runs on, and the folders that it keeps its results in.
+
+    Attributes:
+        cache: For results that a later run may use, each named by a digest of all that made it.
+        scratch: For what only this run needs.
     """
 
     workers: Workers

@@ -60,9 +60,11 @@ class Use:
 
 @dataclass(frozen=True)
 class Description:
-    """Attributes:
-    length: None if the file cannot be read beyond the part that was chosen.
-    chosen: The times that the examiner chose, or the whole.
+    """What a report says of one recording and of the part that was chosen.
+
+    Attributes:
+        length: None if the file cannot be read beyond the part that was chosen.
+        chosen: The times that the examiner chose, or the whole.
     """
 
     exhibit: Exhibit

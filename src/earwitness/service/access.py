@@ -14,10 +14,12 @@ _AUTHORITY = re.compile(r"(?:\[(?P<six>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?:
 
 @dataclass(frozen=True)
 class Access:
-    """Attributes:
-    token: What every caller must show.
-    names: Host names under which the service is reached, besides `localhost`.
-    local: Whether it listens on loopback alone.
+    """Who may call the service, and under which host names.
+
+    Attributes:
+        token: What every caller must show.
+        names: Host names under which the service is reached, besides `localhost`.
+        local: Whether it listens on loopback alone.
     """
 
     token: str = field(repr=False)

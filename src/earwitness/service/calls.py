@@ -13,10 +13,12 @@ _MOST_ENDED = 10_000
 
 @dataclass
 class Call:
-    """Attributes:
-    update: The latest, or None before any speech.
-    speaker_changed: Whether another voice has taken over at any time, which polling could miss.
-    error: Why it ended early, if it did.
+    """What is known of one streamed call, for a client that asks after it.
+
+    Attributes:
+        update: The latest, or None before any speech.
+        speaker_changed: Whether another voice has taken over at any time, which polling could miss.
+        error: Why it ended early, if it did.
     """
 
     live: bool = True

@@ -13,8 +13,11 @@ from earwitness.store.store import Store
 
 
 class Service:
-    """Attributes:
-    engine: For what involves nobody enrolled. The store runs on its own model, which may differ.
+    """What all requests share: the engine, the store, the queues and the live calls.
+
+    Attributes:
+        engine: For what involves nobody enrolled. The store runs on its own model, which may
+            differ.
     """
 
     def __init__(self, engine: Engine, store: Store, access: Access, limits: Limits) -> None:

@@ -27,13 +27,15 @@ _KEPT: Seconds = 3600
 
 @dataclass(frozen=True)
 class Entry:
-    """Attributes:
-    digest: The SHA-256 of its samples, the same whatever the file is called or tagged with.
-        One voice that was chosen among several has a `voice_digest`.
-    voiceprint: Its summary, sealed.
-    label: What messages call it. It is never stored.
-    added: When it was enrolled, in ISO 8601; None if format 1 did not record that.
-    audio: A FLAC file, if its audio is kept.
+    """One enrolled recording, as a store keeps it.
+
+    Attributes:
+        digest: The SHA-256 of its samples, the same whatever the file is called or tagged with.
+            One voice that was chosen among several has a `voice_digest`.
+        voiceprint: Its summary, sealed.
+        label: What messages call it. It is never stored.
+        added: When it was enrolled, in ISO 8601; None if format 1 did not record that.
+        audio: A FLAC file, if its audio is kept.
     """
 
     digest: str

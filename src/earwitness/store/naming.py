@@ -91,11 +91,13 @@ class Impostors:
 
 @dataclass(frozen=True)
 class Ruling:
-    """Attributes:
-    named: Whether the best match is the answer.
-    ambiguous: Whether it went unnamed because another person matches convincingly too.
-    threshold: The unbounded log-likelihood ratio that it needed.
-    rivals: The effective number of impostors in the store.
+    """Whether a search's best match may be named.
+
+    Attributes:
+        named: Whether the best match is the answer.
+        ambiguous: Whether it went unnamed because another person matches convincingly too.
+        threshold: The unbounded log-likelihood ratio that it needed.
+        rivals: The effective number of impostors in the store.
     """
 
     named: bool

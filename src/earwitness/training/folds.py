@@ -16,8 +16,10 @@ _ENOUGH_TO_RESERVE, _LEAST_RESERVED, _RESERVED_SHARE = 100, 25, 0.2
 
 @dataclass(frozen=True)
 class Folds:
-    """Attributes:
-    of: The fold of each person, or `RESERVE`. Anybody else is in no trial either.
+    """A division of the training speakers into groups that are held out in turn.
+
+    Attributes:
+        of: The fold of each person, or `RESERVE`. Anybody else is in no trial either.
     """
 
     of: dict[str, int]

@@ -55,10 +55,12 @@ class TrialSet:
 
 @dataclass(frozen=True)
 class Protocol:
-    """Attributes:
-    takes: Every take that some trial uses, and as many of the reserve's, to fit slow systems.
-    shares: Each corpus's share of the audio.
-    easy: Whether target trials had to be made within sessions.
+    """The development trials of a training run, and the audio that they need.
+
+    Attributes:
+        takes: Every take that some trial uses, and as many of the reserve's, to fit slow systems.
+        shares: Each corpus's share of the audio.
+        easy: Whether target trials had to be made within sessions.
     """
 
     folds: Folds

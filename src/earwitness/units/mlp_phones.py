@@ -49,8 +49,10 @@ def in_context(padded: Floats, rows: Ints) -> Floats:
 
 
 class MlpRecogniser(Segmenter, tag="mlp-recogniser"):
-    """Attributes:
-    log_priors: Of each state among the training frames.
+    """A phone recogniser whose states are scored by a multi-layer perceptron.
+
+    Attributes:
+        log_priors: Of each state among the training frames.
     """
 
     network: Perceptron
@@ -73,9 +75,11 @@ class MlpRecogniser(Segmenter, tag="mlp-recogniser"):
 
 
 class MlpPhoneSettings(Stored):
-    """Attributes:
-    phones: The HMM recogniser whose forced alignments are the targets.
-    hours: About how much of a larger corpus is used.
+    """Recipe for an `MlpRecogniser`.
+
+    Attributes:
+        phones: The HMM recogniser whose forced alignments are the targets.
+        hours: About how much of a larger corpus is used.
     """
 
     phones: PhoneSettings = PhoneSettings()

@@ -27,9 +27,11 @@ _LEAST_KNOWN = 0.7  # share of a transcript's words that the lexicon must have
 
 
 class Utterance(Stored):
-    """Attributes:
-    graph: Every way through what was said.
-    guess: A first guess at each frame's state, or −1.
+    """A recording's frames with the units that were said, ready to be aligned.
+
+    Attributes:
+        graph: Every way through what was said.
+        guess: A first guess at each frame's state, or −1.
     """
 
     frames: Floats

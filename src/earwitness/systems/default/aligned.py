@@ -42,11 +42,14 @@ class Aligner(Stored, tag="aligner"):
 
 
 class AlignedMoments(Step[Moments], tag="aligned-moments"):
-    """Attributes:
-    whitening: Decorrelates the stream within components, (dimensions, dimensions). It is
-        triangular, so the first columns of its output come from the stream's first columns alone.
-    means: Of the whitened stream, (components, dimensions).
-    deviations: Likewise.
+    """A recording's counts and standardised sums for each of an aligner's components.
+
+    Attributes:
+        whitening: Decorrelates the stream within components, (dimensions, dimensions). It is
+            triangular, so the first columns of its output come from the stream's first columns
+            alone.
+        means: Of the whitened stream, (components, dimensions).
+        deviations: Likewise.
     """
 
     costly: ClassVar[bool] = True

@@ -21,8 +21,10 @@ from earwitness.systems.system import SystemSettings
 
 
 class Ivectors(Projection[Moments], tag="ivector-projection"):
-    """Attributes:
-    weight: What one frame counts for. Neighbouring frames overlap, so it is well below 1.
+    """Takes a recording's moments to its i-vector, and on through any `discriminant`.
+
+    Attributes:
+        weight: What one frame counts for. Neighbouring frames overlap, so it is well below 1.
     """
 
     matrix: ByteMatrix

@@ -18,10 +18,12 @@ from earwitness.systems.system import SystemSettings
 
 
 class Compensation(Projection[Moments], tag="supervector-projection"):
-    """Attributes:
-    scales: The square root of each component's weight, (components, 1).
-    centre: The mean supervector of the training speakers.
-    nuisance: U, such that s − UᵀU·s leaves λ / (λ + e) of an eigenchannel of variance e.
+    """Takes a recording's moments to a supervector whose eigenchannels are damped.
+
+    Attributes:
+        scales: The square root of each component's weight, (components, 1).
+        centre: The mean supervector of the training speakers.
+        nuisance: U, such that s − UᵀU·s leaves λ / (λ + e) of an eigenchannel of variance e.
     """
 
     relevance: float
@@ -73,11 +75,13 @@ class SupervectorSystem(AlignedSystem, tag="supervector-system"):
 
 
 class SupervectorSettings(SystemSettings, tag="supervector-settings"):
-    """Attributes:
-    tolerance: λ as a share of the eigenchannels' total variance. Channels and voices overlap,
-        so directions are damped rather than removed.
-    cohort: Speakers kept to normalise scores.
-    closest: The share of them that a score is normalised by.
+    """Recipe for a `SupervectorSystem`.
+
+    Attributes:
+        tolerance: λ as a share of the eigenchannels' total variance. Channels and voices overlap,
+            so directions are damped rather than removed.
+        cohort: Speakers kept to normalise scores.
+        closest: The share of them that a score is normalised by.
         broad: How many of the stream's first columns hold the spectrum's broad shape, if known.
             A shared room or text shows there more than in the rest; a shared voice, in both alike.
     """

@@ -46,9 +46,11 @@ class Point(Stored, tag="cosine-point"):
 
 
 class CosineScorer(Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
-    """Attributes:
-    cohort: Unit vectors of other speakers.
-    closest: How many of them normalise a score.
+    """Scores two vectors by their cosine, normalised against the closest of a cohort.
+
+    Attributes:
+        cohort: Unit vectors of other speakers.
+        closest: How many of them normalise a score.
     """
 
     projection: Projection[SummaryT]
