@@ -205,7 +205,7 @@ def advise(quality: tuple[Quality, Quality], network_unused: bool) -> str:
     if short.seconds < _LITTLE_SPEECH:
         return more
     if network_unused:
-        return "The model's network, which was not used, would help most."
+        return "The model's downloadable network would help most: it was not used here."
     if noisy.snr < _NOISY:
         return (
             f"Less noise would help most: in {noisy_name}, speech is {noisy.snr:.0f} dB above it."
