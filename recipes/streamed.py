@@ -128,8 +128,8 @@ def table(
         kinds = (np.flatnonzero(listed.is_target == kind) + own.start for kind in (True, False))
         yield row(name.removeprefix("trials-"), *([found[i] for i in kind] for kind in kinds))
 
-    rng, delays, own = np.random.default_rng(0), [], parts[-1][2]
-    models, tests, target = trials.model_index[own], trials.test_index[own], trials.is_target[own]
+    rng, delays, (_, listed, own) = np.random.default_rng(0), [], parts[-1]
+    models, tests, target = trials.model_index[own], trials.test_index[own], listed.is_target
     for trial in rng.permutation(np.flatnonzero(target))[:TAKEOVERS]:
         other = rng.choice(tests[(models == models[trial]) & ~target])
         sides = (tests[trial], BEFORE), (other, AFTER)
@@ -161,8 +161,8 @@ def main() -> None:
     with open_workspace(jobs=1, cache=given.cache) as space:
         for engine in engines:
             print(f"\nWith {', '.join(engine.extractor.systems['telephone'])}:\n\n{HEADINGS}")
-            lines = table(engine, fullest, yardstick, given.false_accept_rate, space.cache)
-            print(*lines, sep="\n", flush=True)
+            for line in table(engine, fullest, yardstick, given.false_accept_rate, space.cache):
+                print(line, flush=True)
 
 
 if __name__ == "__main__":
