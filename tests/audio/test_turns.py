@@ -159,6 +159,26 @@ def test_names_with_spaces(saved, names, tail):
     assert read_turns(path, names[1]) == ((8, 16),)
 
 
+@pytest.mark.parametrize("tail", ["<NA> <NA> ;; checked", "0.87 <NA> too quiet", "<NA> <NA> <NA>"])
+def test_a_remark_after_the_last_field_is_no_part_of_the_name(saved, tail):
+    text = rttm((0, 8, "Ann Lee"), (8, 9, "Ann Lee")).replace("<NA> <NA>\n", f"{tail}\n", 1)
+    assert read_turns(saved(text), None) == ((0, 9),)
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_rttms_joined_without_a_newline_are_refused(saved, gap):
+    text = rttm((0, 4, "ann"), (4, 8, "bob")).rstrip() + gap + rttm((8, 9, "ann"))
+    with pytest.raises(FormatError, match="line 2: holds several turns"):
+        read_turns(saved(text), "ann")
+
+
+@pytest.mark.parametrize("name", ["null", '" "'])
+def test_a_voice_in_json_needs_a_name(saved, name):
+    text = f'{{"recording": "call", "voices": [{{"name": {name}, "turns": [[0, 2]]}}]}}'
+    with pytest.raises(FormatError, match="a voice has no name"):
+        read_turns(saved(text), None)
+
+
 def test_a_confidence_of_one_among_fractions(saved):
     lines = (f"SPEAKER c 1 {n} 1 <NA> <NA> ann {conf} <NA>\n" for n, conf in enumerate([0.5, 1, 0]))
     assert read_turns(saved("".join(lines)), None) == ((0, 3),)

@@ -17,6 +17,8 @@ def parse_json_turns(text: str, path: PathLike) -> dict[str, list[Turn]]:
             turns = recordings.setdefault(str(each["recording"]), [])
             for voice in each["voices"]:
                 name = " ".join(str(voice["name"]).split())
+                if voice["name"] is None or not name:
+                    raise ValueError("a voice has no name")
                 channel = None if voice.get("channel") is None else int(voice["channel"])
                 for start, end in voice["turns"]:
                     if not 0 <= float(start) <= float(end) < math.inf:

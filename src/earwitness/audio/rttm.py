@@ -34,6 +34,10 @@ def parse_rttm(lines: Sequence[str], path: PathLike) -> dict[str, list[Turn]]:
         if not fields or fields[0][0] in ";#" or _OTHER_TYPES.fullmatch(kind := fields[0].upper()):
             continue
         if kind == "SPEAKER" and (row := _row(fields)):
+            if any(word.endswith("SPEAKER") for word in row[4][:-7]):
+                raise FormatError(
+                    f"{path}, line {number}: holds several turns; start a new line at each SPEAKER"
+                )
             rows.append(row)
         elif "SPEAKER" in kind or "<NA>" in line or "SPEAKER" in fields:
             raise FormatError(
@@ -64,6 +68,7 @@ def _names(tails: list[list[str]]) -> list[str]:
     A whole number belongs to the name, as in `Speaker 1 <NA>`, unless its column is seen to hold
     confidences: fractions on other lines, or a 1 after each of several names.
     """
+    tails = [_without_remark(tail) for tail in tails]
     extras = [_count_extras(tail) for tail in tails]
     scored = [n for tail, n in zip(tails, extras, strict=True) if n and tail[-n] not in _NOTHING]
     names = []
@@ -74,6 +79,15 @@ def _names(tails: list[list[str]]) -> list[str]:
     if len(set(names)) > 1 and max(extras) < 2 and all(name.endswith(" 1") for name in names):
         return [name.removesuffix(" 1") for name in names]
     return names
+
+
+def _without_remark(tail: list[str]) -> list[str]:
+    """`<NA>` ends a name, so whatever follows the fields after it is a remark."""
+    if "<NA>" not in tail[1:]:
+        return tail
+    end = tail.index("<NA>", 1) + 1
+    has_another = end < len(tail) and (_is_extra(tail[end]) or tail[end].isdecimal())
+    return tail[: end + has_another]
 
 
 def _count_extras(tail: list[str]) -> int:

@@ -104,8 +104,8 @@ def read_everybody(path: PathLike, speaker: str | None, recording: str | None) -
             turns = []
     if not turns:
         raise FormatError(
-            f"{path}: holds no speaker turns; it must be an RTTM, a TextGrid, or Audacity's labels "
-            "with tabs between start, end and name",
+            f"{path}: holds no speaker turns; it must be an RTTM, a TextGrid, JSON as `diarize` "
+            "writes it, or Audacity's labels with tabs between start, end and name",
             code="no_turns",
         )
     return Labels(path, turns, name, hashlib.sha256(data).hexdigest())
