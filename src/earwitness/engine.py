@@ -1,9 +1,9 @@
 """A loaded model with its networks and threads: what every task runs on."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from earwitness.audio.held import hold_channels
@@ -18,13 +18,14 @@ from earwitness.model.extractor import Extractor
 from earwitness.model.listener import Heard, Listener, choose
 from earwitness.model.model import Model, load
 from earwitness.model.pair import Pair
+from earwitness.model.pooled import Pooled, facing, pool
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import cores, start_workers
 from earwitness.stats.detection import Costs
 from earwitness.systems.default.network import NetworkSystem
-from earwitness.verdict import SeveralVoices, Verdict, Voices, among, judge
-from earwitness.voices.diarization import Diarization
+from earwitness.verdict import SeveralVoices, Verdict, judge, outcome
+from earwitness.voices.diarization import Diarization, Voice
 from earwitness.voices.diarizer import DIARIZER
 from earwitness.voices.overlap import Segmentation
 
@@ -139,29 +140,23 @@ class Engine:
 
     def judge_voices(
         self,
-        speakers: Sequence[Speaker],
-        probes: Sequence[Probe],
+        known: Iterable[tuple[Voice | None, Pooled]],
+        heard: Sequence[Heard],
         *,
-        voices: Voices = ((), ()),
         costs: Costs | None = None,
         false_accept_rate: float | None = None,
-    ) -> Verdict:
-        """The verdict on one voice against one or several.
+    ) -> list[Verdict]:
+        """The verdict on each known voice with each that was heard, for `outcome` to sum up.
 
-        `voices` are those that the speakers and the probes came from, or none for an enrolled
-        person. Several on both sides raise `SeveralVoices`.
+        A person who is enrolled, or pooled from several recordings, has None for a voice.
         """
-        pairs = [
-            replace(
-                self.judge(speaker, probe, costs=costs, false_accept_rate=false_accept_rate),
-                matched=(ours, theirs),
-            )
-            for speaker, ours in zip_longest(speakers, voices[0])
-            for probe, theirs in zip_longest(probes, voices[1])
+        probes = [(each.voice, self.probe(each.summary)) for each in heard]
+        judged = partial(self.judge, costs=costs, false_accept_rate=false_accept_rate)
+        return [
+            replace(judged(facing(pooled, probe), probe), matched=(ours, theirs))
+            for ours, pooled in known
+            for theirs, probe in probes
         ]
-        if len(speakers) > 1 and len(probes) > 1:
-            raise SeveralVoices(voices, sorted(pairs, key=lambda pair: -pair.llr))
-        return replace(among(self.backend, pairs, false_accept_rate), voices=voices)
 
     @one_blas_thread()
     def verify(
@@ -175,20 +170,19 @@ class Engine:
         """The verdict on two recordings, without any audio that both of them contain."""
         pair = Pair.of(self.listener, self.side_by_side, as_audio(a), as_audio(b))
         first, second = pair.heard
-        try:
-            verdict = self.judge_voices(
-                [self.enrol([each.summary]) for each in first],
-                [self.probe(each.summary) for each in second],
-                voices=(tuple(each.voice for each in first), tuple(each.voice for each in second)),
-                costs=costs,
-                false_accept_rate=false_accept_rate,
-            )
-        except SeveralVoices as several:
-            several.shared = pair.shared
-            raise
-        if pair.identical:
-            return replace(verdict, decision="same", advice=None, identical=True)
-        return replace(verdict, shared=pair.shared)
+        known = [(each.voice, pool(self.backend, [each.summary])) for each in first]
+        pairs = self.judge_voices(known, second, costs=costs, false_accept_rate=false_accept_rate)
+        found = outcome(
+            self.backend,
+            pairs,
+            false_accept_rate,
+            shared=pair.shared,
+            identical=pair.identical,
+            as_one=pair.as_one,
+        )
+        if isinstance(found, SeveralVoices):
+            raise found
+        return found
 
     def side_by_side(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Map a function over some items, on this engine's threads."""

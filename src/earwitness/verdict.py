@@ -45,7 +45,8 @@ class Verdict:
         voices: Those that were compared on each side. An enrolled person has none.
         matched: The one on each side that matched best.
         shared: The times in each recording that were set aside, since the other has that audio too.
-        identical: Whether the two are one recording, which says nothing about its voice.
+        identical: Whether the two are one recording, or the person was enrolled with this very
+            audio. The ratio then says nothing about its voice.
     """
 
     decision: Decision
@@ -152,6 +153,26 @@ def judge(
         fusion,
         evidence.conditions[0],
     )
+
+
+def outcome(
+    backend: Backend,
+    pairs: Sequence[Verdict],
+    false_accept_rate: float | None,
+    *,
+    shared: tuple[Spans, Spans] = ((), ()),
+    identical: bool = False,
+    as_one: bool = False,
+) -> Verdict | SeveralVoices:
+    """What the verdicts on each pair of voices come to. The keywords are as in `Pair`."""
+    ours, theirs = (
+        tuple(filter(None, dict.fromkeys(pair.matched[side] for pair in pairs))) for side in (0, 1)
+    )
+    if len(ours) > 1 and len(theirs) > 1:
+        return SeveralVoices((ours, theirs), sorted(pairs, key=lambda pair: -pair.llr), shared)
+    verdict = among(backend, pairs, false_accept_rate)
+    verdict = replace(verdict, voices=(ours, theirs), shared=shared, identical=identical)
+    return replace(verdict, decision="same", advice=None) if as_one else verdict
 
 
 def among(backend: Backend, pairs: Sequence[Verdict], false_accept_rate: float | None) -> Verdict:

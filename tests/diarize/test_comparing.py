@@ -114,6 +114,7 @@ def test_one_recording_twice_is_same_and_says_why(files, engine, run):
     verdict = engine.verify(files["call"], excerpt(files["call"], times="1-"))
     assert (verdict.decision, verdict.identical) == ("same", True)
     assert "one recording" in run("verify", files["alone"], files["alone"])[1]
+    assert engine.verify(excerpt(files["call"], talker=1), files["call"]).identical
 
 
 def test_two_voices_of_one_recording_are_compared_as_people(files, engine):

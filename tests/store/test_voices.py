@@ -54,6 +54,15 @@ def test_verify_finds_a_person_among_the_voices_and_allows_for_their_number(stor
     assert share(verdict.matched[1].turns, call[1]) < 0.1
 
 
+def test_verify_says_when_the_person_was_enrolled_with_this_very_audio(store, call, run, tmp_path):
+    store.enroll("bob", excerpt(call[0], talker=2))
+    claims = ("ann", A1), ("bob", call[0]), ("ann", A2), ("bob", A1)
+    assert [store.verify(*each).identical for each in claims] == [True, True, False, False]
+    for report in ((), ("--report", tmp_path / "r.html")):
+        status, text, _ = run("verify", "--speaker", "ann", A1, "--store", store.path, *report)
+        assert (status, "one recording" in text, "support" in text) == (0, True, False)
+
+
 def test_enroll_refuses_several_voices_unless_one_is_chosen(store, call, run):
     def enroll(name, *options):
         return json.loads(

@@ -65,11 +65,9 @@ class Hearings:
             if (pair := self._sharing.get((exhibit, questioned))) is None:
                 ours.append(Hearing(exhibit, self._whole[exhibit]))
                 continue
-            # Two voices of one recording may be compared, but not a voice with itself.
-            talkers = {exhibit.audio.talker, questioned.audio.talker}
-            same = not any(pair.shared) and (len(talkers) == 1 or None in talkers)
-            ours.append(Hearing(exhibit, pair.heard[0], pair.shared[0], same, pair.identical))
-            theirs.append(Hearing(questioned, pair.heard[1], pair.shared[1], same, pair.identical))
+            same = pair.identical, pair.as_one
+            ours.append(Hearing(exhibit, pair.heard[0], pair.shared[0], *same))
+            theirs.append(Hearing(questioned, pair.heard[1], pair.shared[1], *same))
         if not theirs:
             return ours, Hearing(questioned, self._whole[questioned])
         shared = merge_spans(span for each in theirs for span in each.set_aside)

@@ -25,12 +25,14 @@ class Pair:
 
     Attributes:
         shared: The times in each file that were set aside.
-        identical: Whether the two are one recording. Each is then heard whole, as one voice.
+        identical: Whether the two are one recording, unless two of its voices were chosen.
+        as_one: Whether each was therefore heard whole, as one voice.
     """
 
     heard: Sequence[list[Heard]]
     shared: tuple[Spans, Spans] = ((), ())
     identical: bool = False
+    as_one: bool = False
 
     @staticmethod
     def of(listener: Listener, each: SideBySide, a: Source | Signal, b: Source | Signal) -> "Pair":
@@ -47,9 +49,10 @@ class Pair:
         mostly = all(total_length(common[i]) >= _MOST * sketches[i][0].duration for i in (0, 1))
         if all(inside) or (any(inside) and mostly):
             if a.talker or b.talker:  # one of its voices is asked about, and not the recording
-                return Pair(each(listener.hear_channels, sides))
+                one_voice = len({a.talker, b.talker} - {None}) == 1
+                return Pair(each(listener.hear_channels, sides), identical=one_voice)
             whole = [[replace(channel, voices=1) for channel in side] for side in sides]
-            return Pair(each(listener.hear_channels, whole), identical=True)
+            return Pair(each(listener.hear_channels, whole), identical=True, as_one=True)
         first, second = (
             () if inside[i] else from_joined(common[i], timeline(audio))
             for i, audio in enumerate((a, b))

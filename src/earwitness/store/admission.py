@@ -1,7 +1,6 @@
 """Adding recordings to a person, without weakening them."""
 
 import logging
-import math
 from collections.abc import Collection, Sequence
 
 from earwitness.base.errors import StoreError
@@ -10,7 +9,7 @@ from earwitness.model.pooled import facing, pool
 from earwitness.model.voiceprint import Summary
 from earwitness.store.entries import Entry
 from earwitness.store.people import People, Person
-from earwitness.store.voiceprints import damaged
+from earwitness.store.voiceprints import require_sound
 from earwitness.verdict import judge
 from earwitness.wording import ratio_text
 
@@ -104,8 +103,7 @@ def _other_voices(
         for entry in tested:
             probe = backend.probe(entry.summary)
             verdict = judge(backend, facing(pooled, probe), probe, {})
-            if math.isnan(verdict.llr):
-                raise damaged(name)
+            require_sound(name, [verdict])
             if verdict.decision == "different":
                 found.append((entry, verdict.llr))
         return found

@@ -31,7 +31,7 @@ class Entry:
 
     Attributes:
         digest: The SHA-256 of its samples, the same whatever the file is called or tagged with.
-            One voice that was chosen among several has a `voice_digest`.
+            One voice that was chosen among several has a digest of its own.
         voiceprint: Its summary, sealed.
         label: What messages call it. It is never stored.
         added: When it was enrolled, in ISO 8601; None if format 1 did not record that.
@@ -64,29 +64,39 @@ def hear(listener: Listener, audio: Source | Signal, *, keep_audio: bool = False
             code="several_voices",
             option="talker",
         )
-    own = channel_of(heard, channels)
-    digest = audio_digest(own)
+    own = _channel_of(heard, channels)
+    ((whole, chosen),) = digests([heard], channels)
+    digest = whole if heard.whole or audio.talker is None else chosen
     if not heard.whole:
-        digest = digest if audio.talker is None else voice_digest(digest, heard)
         own = cut(own, heard.voice.alone or heard.voice.turns)
     kept = _flac(read(own)) if keep_audio else None
     return Entry(digest, seal(heard.summary), str(audio), audio=kept)
 
 
-def channel_of(heard: Heard, channels: Sequence[Source | Signal]) -> Source | Signal:
+def digests(heard: Sequence[Heard], channels: Sequence[Source | Signal]) -> list[tuple[str, str]]:
+    """The two digests under which each voice may have been enrolled.
+
+    The first is of its channel's audio. The second is its own, so that two people can share a call.
+    """
+    sounds: dict[int | None, str] = {}
+    found = []
+    for each in heard:
+        if each.voice.channel not in sounds:
+            sounds[each.voice.channel] = _audio_digest(_channel_of(each, channels))
+        whole = sounds[each.voice.channel]
+        found.append((whole, hashlib.sha256(f"{whole} {each.voice.name}".encode()).hexdigest()))
+    return found
+
+
+def _channel_of(heard: Heard, channels: Sequence[Source | Signal]) -> Source | Signal:
     return channels[(heard.voice.channel or 1) - 1]
 
 
-def audio_digest(audio: Source | Signal) -> str:
+def _audio_digest(audio: Source | Signal) -> str:
     digest = hashlib.sha256()
     for piece in read_pieces(audio, seconds=60):
         digest.update(piece.tobytes())
     return digest.hexdigest()
-
-
-def voice_digest(digest: str, heard: Heard) -> str:
-    """That of one voice in the audio with this digest, so that two people can share a call."""
-    return hashlib.sha256(f"{digest} {heard.voice.name}".encode()).hexdigest()
 
 
 def hear_again(extractor: Extractor, entry: Entry) -> Entry:

@@ -16,7 +16,7 @@ from earwitness.model.voiceprint import Probe, Speaker
 from earwitness.stats.detection import Costs
 from earwitness.store.binding import Binding, Setup
 from earwitness.store.database import nobody
-from earwitness.store.entries import audio_digest, channel_of, voice_digest
+from earwitness.store.entries import digests
 from earwitness.store.identification import Candidate, Identification
 from earwitness.store.naming import Impostors, Search, rule
 from earwitness.store.roll import Roll, all_wideband, stamps
@@ -51,7 +51,7 @@ class Finder:
         """Search for each of a recording's voices, which are found first if they are not given."""
         setup, engine = self._binding.open()
         listener, widest_only = engine.listener, self._all_wideband(setup)
-        channels, digest = hold_channels(audio), {}
+        channels = hold_channels(audio)
 
         def attempt(*, widest_only: bool) -> Identification:
             if voices is None:
@@ -59,11 +59,8 @@ class Finder:
             else:
                 heard = listener.hear_voices(channels, voices, widest_only=widest_only)
             among, answers = replace(search, voices=min(len(heard), MAX_VOICES)), []
-            for each in heard:
-                if (channel := each.voice.channel) not in digest:
-                    digest[channel] = audio_digest(channel_of(each, channels))
-                digests = digest[channel], voice_digest(digest[channel], each)
-                found = self.find(setup, engine, engine.probe(each.summary), among, top, digests)
+            for each, own in zip(heard, digests(heard, channels), strict=True):
+                found = self.find(setup, engine, engine.probe(each.summary), among, top, own)
                 answers.append((each.voice, found))
             return Identification.of(answers)
 
@@ -79,16 +76,16 @@ class Finder:
         probe: Probe,
         search: Search,
         top: int,
-        digests: Sequence[str] = (),
+        enrolled_as: Sequence[str] = (),
     ) -> Identification:
-        """`digests` are those of the probe's audio, whose owners are compared in any case."""
+        """`enrolled_as` are the probe's `digests`, whose owners are compared in any case."""
         backend, band, top = engine.backend, probe.band, max(top, 1)
         with self._binding.glance(setup) as people:
             self._rolls[band] = roll = Roll.read(people, backend, band, self._rolls.get(band))
         _require_bands(probe, roll.bands)
         chosen = roll.shortlist(backend, probe, max(SHORTLIST, 2 * top)) if len(roll) else []
         with self._binding.glance(setup) as people:
-            owners = people.owners(digests)
+            owners = people.owners(enrolled_as)
             sealed = [people.sealed(person) for person in dict.fromkeys([*chosen, *owners])]
         speakers = {each.name: each.facing(backend, probe) for each in sealed if each}
         if not speakers:

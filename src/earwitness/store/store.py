@@ -1,13 +1,14 @@
 """The speaker store: enrol people, then verify or identify them."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from earwitness.audio.held import hold_channels
 from earwitness.audio.source import Audio, as_audio
 from earwitness.base.errors import AudioError
 from earwitness.base.types import PathLike
@@ -16,13 +17,13 @@ from earwitness.corpus.recording import Corpus
 from earwitness.engine import AnyModel, Engine, Networks, resolve
 from earwitness.features.bands import Band
 from earwitness.model.listener import WITHOUT_SPEECH
-from earwitness.model.pooled import Pooled, facing
+from earwitness.model.pooled import Pooled
 from earwitness.model.voiceprint import Probe, Speaker, Summary
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.stats.detection import Costs
 from earwitness.store.binding import Binding, Setup
 from earwitness.store.database import EmptyStoreError
-from earwitness.store.entries import Entry, reads
+from earwitness.store.entries import Entry, digests, reads
 from earwitness.store.identification import Identification, names_for
 from earwitness.store.intake import Enroller, Intake
 from earwitness.store.names import clean
@@ -31,8 +32,8 @@ from earwitness.store.people import Enrolment, Person
 from earwitness.store.search import Finder
 from earwitness.store.transfer import export_people, import_people
 from earwitness.store.upgrade import Upgrade, carry_out, plan
-from earwitness.store.voiceprints import damaged, seal
-from earwitness.verdict import Verdict, among
+from earwitness.store.voiceprints import require_sound, seal
+from earwitness.verdict import Verdict, outcome
 from earwitness.voices.diarization import Diarization
 
 
@@ -114,18 +115,18 @@ class Store:
     ) -> Verdict:
         """Say whether one enrolled person is the voice of a recording, or one of its voices."""
         setup, engine = self._binding.open()
-        pooled, pairs = self._pooled(setup, name), []
-        heard = engine.listener.hear(as_audio(audio), widest_only=pooled[-1].band == "full")
-        for each in heard:
-            probe = engine.probe(each.summary)
-            pair = engine.judge(
-                facing(pooled, probe), probe, costs=costs, false_accept_rate=false_accept_rate
-            )
-            if not all(map(math.isfinite, [pair.llr, *pair.systems.values()])):
-                raise damaged(name)
-            pairs.append(replace(pair, matched=(None, each.voice)))
-        verdict = among(engine.backend, pairs, false_accept_rate)
-        return replace(verdict, voices=((), tuple(each.voice for each in heard)))
+        pooled, channels = self._pooled(setup, name), hold_channels(as_audio(audio))
+        heard = engine.listener.hear_channels(channels, widest_only=pooled[-1].band == "full")
+        pairs = engine.judge_voices(
+            [(None, pooled)], heard, costs=costs, false_accept_rate=false_accept_rate
+        )
+        require_sound(name, pairs)
+        own = digests(heard, channels)
+        with self._binding.glance(setup) as people:
+            enrolled = people.find(name) in people.owners(chain(*own))
+        verdict = outcome(engine.backend, pairs, false_accept_rate, identical=enrolled)
+        assert isinstance(verdict, Verdict)
+        return verdict
 
     @one_blas_thread()
     def identify(

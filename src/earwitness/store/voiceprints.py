@@ -4,8 +4,9 @@ Nine tenths of a voiceprint is one array of some 20,000 numbers for each band, o
 product is ever taken. Rounding errors cancel in that, so five bits a number are enough.
 """
 
+import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ from earwitness.model.migration import migrate
 from earwitness.model.voiceprint import Speaker, Summary, Voiceprint
 from earwitness.stats.adaptation import Moments
 from earwitness.systems.scorers.cosine import Point
+from earwitness.verdict import Verdict
 
 V = TypeVar("V", bound=Voiceprint)
 
@@ -48,6 +50,12 @@ def damaged(name: str) -> StoreError:
         "them again",
         code="damaged_voiceprint",
     )
+
+
+def require_sound(name: str, verdicts: Iterable[Verdict]) -> None:
+    """Format 1 has no checksums, so damage to its voiceprints may show only in a score."""
+    if not all(math.isfinite(x) for each in verdicts for x in (each.llr, *each.systems.values())):
+        raise damaged(name)
 
 
 def seal(voiceprints: Summary | tuple[Voiceprint, ...], *, exact: bool = False) -> bytes:

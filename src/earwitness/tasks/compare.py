@@ -1,10 +1,9 @@
 """Several questioned recordings against several known people."""
 
-import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,15 +19,14 @@ from earwitness.case.comparison import Comparison, Finding
 from earwitness.case.exhibit import Side
 from earwitness.case.hearing import Hearing, Hearings
 from earwitness.engine import AnyModel, Engine, Networks
-from earwitness.model.pooled import facing, pool
-from earwitness.model.voiceprint import Probe, Speaker
+from earwitness.model.pooled import Pooled, pool
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.report.case import write_case_report
 from earwitness.stats.detection import Costs
-from earwitness.store.entries import audio_digest, channel_of, voice_digest
+from earwitness.store.entries import digests
 from earwitness.store.store import Store
-from earwitness.store.voiceprints import damaged
-from earwitness.verdict import SeveralVoices, Verdict, among
+from earwitness.store.voiceprints import require_sound
+from earwitness.verdict import outcome
 from earwitness.voices.diarization import Voice
 from earwitness.wording import describe_voices
 
@@ -143,48 +141,39 @@ def _find(
     case: Case, engine: Engine, store: Store | None, hearings: Hearings, known: Side, other: Side
 ) -> Finding:
     ours, theirs = hearings.of(known, *other.exhibits)
-    identical, pairs = theirs.on_both_sides or _was_enrolled(theirs, known), []
-    for voice, speaker_for in _known_voices(engine, store, known, ours):
-        for heard in theirs.heard:
-            probe = engine.probe(heard.summary)
-            pair = engine.judge(
-                speaker_for(probe),
-                probe,
-                costs=case.costs,
-                false_accept_rate=case.false_accept_rate,
-            )
-            if store and not all(map(math.isfinite, [pair.llr, *pair.systems.values()])):
-                raise damaged(known.name)
-            pairs.append(replace(pair, matched=(voice, heard.voice)))
-    lone = ours[0] if len(ours) == 1 else None
-    voices = lone.voices if lone else (), theirs.voices
-    shared = lone.set_aside if lone else (), theirs.set_aside
+    pairs = engine.judge_voices(
+        _known_voices(engine, store, known, ours),
+        theirs.heard,
+        costs=case.costs,
+        false_accept_rate=case.false_accept_rate,
+    )
+    if known.enrolments:
+        require_sound(known.name, pairs)
+    identical = theirs.on_both_sides or _was_enrolled(theirs, known)
+    found = outcome(
+        engine.backend,
+        pairs,
+        case.false_accept_rate,
+        shared=(ours[0].set_aside if len(ours) == 1 else (), theirs.set_aside),
+        identical=identical,
+        as_one=theirs.as_one,
+    )
     ranked = sorted(pairs, key=lambda pair: -pair.llr)
-    outcome: Verdict | SeveralVoices
-    if min(map(len, voices)) > 1:
-        outcome = SeveralVoices(voices, ranked, shared)
-    else:
-        outcome = replace(
-            among(engine.backend, pairs, case.false_accept_rate), voices=voices, shared=shared
-        )
-        if theirs.as_one:
-            outcome = replace(outcome, decision="same", advice=None, identical=True)
-    return Finding(known, other, outcome, ranked, [*ours, theirs], identical)
+    return Finding(known, other, found, ranked, [*ours, theirs], identical)
 
 
 def _was_enrolled(hearing: Hearing, known: Side) -> bool:
     """Whether these very samples are among the recordings of an enrolled person."""
     if not (ids := tuple(id for id, _, _ in known.enrolments)):
         return False
-    channels = hold_channels(hearing.exhibit.audio)
-    digests = [(audio_digest(channel_of(each, channels)), each) for each in hearing.heard]
-    return any(d.startswith(ids) or voice_digest(d, each).startswith(ids) for d, each in digests)
+    own = digests(hearing.heard, hold_channels(hearing.exhibit.audio))
+    return any(digest.startswith(ids) for digest in chain(*own))
 
 
 def _known_voices(
     engine: Engine, store: Store | None, known: Side, hearings: Sequence[Hearing]
-) -> Iterator[tuple[Voice | None, Callable[[Probe], Speaker]]]:
-    """Each voice on the known side, with what gives the form of it that suits a probe."""
+) -> Iterator[tuple[Voice | None, Pooled]]:
+    """Each voice on the known side, with its voiceprints."""
     for hearing in hearings:
         if known.given is not None and len(hearing.heard) > 1:
             raise EarwitnessError(
@@ -195,9 +184,9 @@ def _known_voices(
             )
     if len(hearings) == 1:
         for each in hearings[0].heard:
-            yield each.voice, partial(facing, pool(engine.backend, [each.summary]))
+            yield each.voice, pool(engine.backend, [each.summary])
     elif hearings:
         summaries = [hearing.heard[0].summary for hearing in hearings]
-        yield None, partial(facing, pool(engine.backend, summaries))
+        yield None, pool(engine.backend, summaries)
     elif store is not None:
-        yield None, lambda probe: store.pooled(known.name, probe.band)
+        yield None, (store.pooled(known.name, "telephone"), store.pooled(known.name, "full"))
