@@ -19,6 +19,7 @@ from earwitness.fusion.evidence import conditions
 from earwitness.report.validation import Trials
 from earwitness.wording import ratio_text
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
@@ -107,6 +108,14 @@ def test_common_audio_is_shown_where_it_was_set_aside(engine, clips, words):
     assert page.count('<path class="aside"') == 2
     assert re.search(r"set aside 0:00\.\d–0:0[34]\.\d\. This audio is also in K1", words(page))
     assert "says nothing about who speaks in it" in words(page)
+
+
+def test_the_timeline_numbers_voices_as_the_comparison_did(engine, words):
+    a1, a2, b = (soundfile.read(EXAMPLES / f"voice-{n}.flac")[0] for n in ("a-1", "a-2", "b"))
+    calls = [(np.r_[b[:96_000], own[-144_000:]], 16000) for own in (a1, a2)]
+    page = earwitness.case_report(earwitness.compare(*calls, model=engine))
+    assert words(page).count("found 2 voices in it. Set aside Voice 1, set aside Voice 2 0:00") == 2
+    assert page.count('<path class="used"') == 2
 
 
 def test_a_format_1_model_owns_up_to_its_validation(clips, words):

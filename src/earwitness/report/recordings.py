@@ -57,6 +57,10 @@ class Use:
     voices: Sequence[Voice]
     speech: dict[str, Speech]
 
+    def is_set_aside(self, voice: Voice) -> bool:
+        """Whether most of what it says is in audio that the other side holds too."""
+        return total_length(intersect(voice.turns, self.set_aside)) > voice.seconds / 2
+
 
 @dataclass(frozen=True)
 class Description:
@@ -118,9 +122,7 @@ def _form(audio: Source | Signal) -> tuple[Seconds, bool, Hertz, int]:
 
 def _use(engine: Engine, hearing: Hearing, against: list[str], chosen: Spans) -> Use:
     audio, aside = hearing.exhibit.audio, hearing.set_aside
-    # A chosen voice is found in the whole recording, and any others in what is not set aside.
-    searched = cut(audio, subtract(chosen, aside)) if aside and not audio.talker else audio
-    channels, voices = hold_channels(searched), hearing.voices
+    channels, voices = hold_channels(audio), hearing.voices
     if not (hearing.as_one or hearing.heard[0].whole):
         voices = engine.listener.diarizer.find(channels)[0] or voices
     front_end, speech = engine.extractor.front_end, {}
