@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from stand_in import MODEL, NETWORK
 
 import earwitness
 from earwitness import EarwitnessError
@@ -82,6 +83,19 @@ def test_search_takes_a_name_or_bytes(folder, engine, tmp_path):
     assert labels(earwitness.search(None, folder, speaker="ann", store=store).hits) == ANN
     data = (folder / "bob/1.wav").read_bytes()
     assert labels(earwitness.search(data, folder, model=engine).hits) == BOB
+
+
+@pytest.mark.parametrize("networks", [(NETWORK, "none"), ("none", NETWORK)])
+def test_a_person_is_sought_with_other_networks_than_they_were_enrolled_with(
+    folder, tmp_path, networks
+):
+    (enrolling, searching), path = networks, tmp_path / "people.db"
+    earwitness.Store(path, model=MODEL, neural=enrolling).enroll("ann", folder / "ann/1.wav")
+    store = earwitness.Store(path, neural=searching)
+    found = earwitness.search(None, folder, speaker="ann", store=store)
+    ratios = {each.label: each.llr for each in found.hits + found.misses}
+    expected = store.verify("ann", folder / "ann/2.wav").llr
+    assert ratios["ann/2.wav"] == pytest.approx(expected, abs=0.1)
 
 
 def test_the_shortlist_grows_to_hold_every_hit(folder, engine, monkeypatch):

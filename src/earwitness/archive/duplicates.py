@@ -91,7 +91,7 @@ def find_duplicates(archive: Archive, jobs: int | None, scheduler: str | None) -
 def _proposals(archive: Archive) -> Iterator[tuple[int, int]]:
     """Pairs of hearings with a voice that every system finds uncommonly alike."""
     places, voices = np.unique(archive.places, axis=0, return_index=True)
-    lengths = map(len, sketches(archive.engine.backend, archive.voiceprints(0)[0]))
+    lengths = map(len, sketches(archive.engine.backend, archive.voiceprints(0)[0]).values())
     systems = [slice(*ends) for ends in pairwise(np.cumsum([0, *lengths]))]
     vectors = archive.sketches[voices].astype(np.float32)
     for columns in systems:

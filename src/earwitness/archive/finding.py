@@ -61,7 +61,11 @@ class Found:
 
 
 def find(archive: Archive, person: Pooled) -> Found:
-    sketch = np.concatenate(sketches(archive.engine.backend, person[0]))
+    own, layout = (
+        sketches(archive.engine.backend, each) for each in (person[0], archive.voiceprints(0)[0])
+    )
+    # An enrolled person may have a network that is not in use now, or lack one that is.
+    sketch = np.concatenate([own.get(name, 0 * vector) for name, vector in layout.items()])
     if len(sketch) != archive.sketches.shape[1]:
         raise archive.index.damaged()
     starts = range(0, len(archive), _ROWS)

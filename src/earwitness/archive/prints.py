@@ -15,8 +15,8 @@ from earwitness.systems.scorers.cosine import unit
 
 def packed(backend: Backend, speaker: Speaker, probe: Probe) -> tuple[bytes, bytes]:
     """A voice's sketch and its voiceprint. Arrays that both sides share are kept once."""
-    levels = np.rint(127 * np.concatenate(sketches(backend, speaker))).astype(np.int8)
-    return levels.tobytes(), seal((speaker, probe))
+    vector = np.concatenate([*sketches(backend, speaker).values()])
+    return np.rint(127 * vector).astype(np.int8).tobytes(), seal((speaker, probe))
 
 
 def unpacked(data: bytes) -> tuple[Speaker, Probe]:
@@ -26,12 +26,12 @@ def unpacked(data: bytes) -> tuple[Speaker, Probe]:
     return speaker, probe
 
 
-def sketches(backend: Backend, speaker: Speaker) -> list[Floats]:
+def sketches(backend: Backend, speaker: Speaker) -> dict[str, Floats]:
     """A unit vector from each system that gives one, in the band that every voice has."""
     parts = speaker.parts["telephone"]
     scorers = backend.branches["telephone"].only(parts).scorers
-    made = (scorer.sketch(parts[name]) for name, scorer in scorers.items())
-    if vectors := [unit(each.astype(np.float32)) for each in made if each is not None]:
+    made = ((name, scorer.sketch(parts[name])) for name, scorer in scorers.items())
+    if vectors := {name: unit(each.astype(np.float32)) for name, each in made if each is not None}:
         return vectors
     raise ModelError(
         "the model has no system that gives a voice a vector, which an archive needs; "
