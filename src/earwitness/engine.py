@@ -54,6 +54,7 @@ class Engine:
     Attributes:
         model: The whole model, as its file has it.
         extractor: The model's, with only the systems that run here.
+        goes_without: Whether a network that is wanted by default could not be had.
         listener: That extractor, behind a diarizer that has CAM++ if the extractor does.
     """
 
@@ -73,6 +74,7 @@ class Engine:
             raise ModelError(message, option="neural")
         for reason in missing:
             going_without(reason)
+        self.goes_without = bool(missing)
         self._neural = neural is None or bool(self.extractor.networks)
         at_hand = (s.network for s in self.extractor.networks.values() if s.title == DEFAULT)
         self.listener = Listener(self.extractor, replace(DIARIZER, network=next(at_hand, None)))

@@ -55,6 +55,19 @@ def test_a_program_is_told_once_and_an_error_stays_one_line(hub, run, caplog, mo
     assert len(caplog.records) == 1
 
 
+def test_a_store_made_without_the_hub_says_how_it_can_gain_the_network(hub, run, tmp_path):
+    enroll, claim = (
+        (*words, "--store", tmp_path / "s.db")
+        for words in (("enroll", "ann", PAIR[0]), ("verify", "--speaker", "ann", PAIR[1]))
+    )
+    hub.mode = "refusing"
+    assert "FILE... --neural campplus" in run(*enroll, "--model", MODEL)[2]
+    hub.mode = "reachable"
+    assert (run(*enroll)[2], "Networks: none" in run(*claim)[1]) == ("", True)
+    run(*enroll, "--neural", "campplus")
+    assert "Networks: campplus" in run(*claim)[1]
+
+
 def test_a_network_that_is_named_is_had_or_is_an_error(hub, run):
     hub.mode = "refusing"
     status, text, _ = run(*VERIFY, "--neural", "campplus", "--json")

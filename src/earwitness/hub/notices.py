@@ -6,6 +6,14 @@ from functools import cache
 log = logging.getLogger(__name__)
 
 
+def staying_without() -> None:
+    log.warning(
+        "The new store keeps to the model's own systems, even once the network is here. To add it "
+        "then, enrol each person's recordings again with the network named, as in "
+        "`earwitness enroll NAME FILE... --neural campplus`"
+    )
+
+
 @cache
 def going_without(reason: str) -> None:
     """Say so once in a process, however many calls it makes."""

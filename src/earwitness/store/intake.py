@@ -11,6 +11,7 @@ from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import AudioError, CorpusError, StoreError
 from earwitness.base.progress import track
 from earwitness.corpus.recording import Corpus, Recording
+from earwitness.hub.notices import staying_without
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.parallel.workers import start_workers
 from earwitness.store.admission import admit
@@ -41,6 +42,8 @@ class Enroller:
         self._binding, self._force = binding, force
         self._setup, self._engine = binding.open(create=True)
         self._hear = partial(hear, self._engine.listener, keep_audio=keep_audio)
+        if self._setup.networks is None and self._engine.goes_without:
+            staying_without()
 
     def person(self, name: str, audio: Sequence[Source | Signal]) -> Person:
         with start_workers(self._engine.jobs) as workers:
