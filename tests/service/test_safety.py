@@ -10,6 +10,7 @@ from starlette.datastructures import Headers
 
 from earwitness import EarwitnessError
 from earwitness.service.access import Access
+from earwitness.service.monitor import is_anonymous
 
 
 def test_every_route_but_health_needs_the_token(service):
@@ -115,6 +116,15 @@ def test_a_crash_is_a_500_whose_log_has_no_message(start_service, caplog):
     assert (answer.status_code, answer.json()["error"]["code"]) == (500, "crash")
     assert "KeyError" in caplog.text
     assert name not in caplog.text + answer.text
+
+
+def test_a_warning_about_an_upload_reaches_client_and_log_without_its_name(service, clips, caplog):
+    cut_short = "Wilhelmina.wav", clips["a2"].read_bytes()[:-16_000]
+    answer = service.post("/v1/verify", a=clips["a1"], b=cut_short)
+    (warning,) = answer.headers.get_list("earwitness-warning")
+    assert (answer.status_code, warning[:24]) == (200, "upload 2 stops 1 s short")
+    logged = "".join(each.getMessage() for each in filter(is_anonymous, caplog.records))
+    assert (warning in logged, "Wilhelmina" in logged) == (True, False)
 
 
 def test_metrics_count_by_route_and_name_nobody(start_service, clips):

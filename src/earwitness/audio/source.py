@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +17,7 @@ from earwitness.audio.memory import File, take, take_pipe
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.types import Floats, Hertz, Seconds
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 Spans: TypeAlias = tuple[tuple[Seconds, Seconds], ...]
 
@@ -91,12 +92,16 @@ class Source:
         """The whole file's bytes, wherever they are."""
         return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What reading it has found amiss, without its name."""
+        return []
+
     def warn(self, message: str) -> None:
         """Log something about the file once, however often it is read."""
-        said = vars(self).setdefault("_said", set())
-        if message not in said:
-            said.add(message)
-            logger.warning("%s: %s", self.path, message)
+        if message not in self.warnings:
+            self.warnings.append(message)
+            _log.warning("%s: %s", self.path, message)
 
     def __str__(self) -> str:
         details = [] if self.channel is None else [f"channel {self.channel}"]

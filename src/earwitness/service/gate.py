@@ -1,6 +1,7 @@
 """What every request passes through, before a byte of its body is read."""
 
 import asyncio
+import logging
 import time
 from contextlib import ExitStack, suppress
 
@@ -12,6 +13,8 @@ from earwitness.service.access import bearer
 from earwitness.service.errors import error_response, idle
 from earwitness.service.limits import MEGABYTE
 from earwitness.service.state import Service
+
+_log = logging.getLogger(__name__)
 
 _OPEN, _OPEN_FOLDERS = ("/", "/healthz", "/openapi.json"), ("/static/", "/examples/")
 _LARGE = 8 * MEGABYTE
@@ -46,7 +49,9 @@ class Gate:
         async def answer(message: Message) -> None:
             nonlocal status
             if message["type"].endswith("http.response.start"):
-                status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
+                said = [(b"earwitness-warning", w.encode()) for w in scope.get("warnings", ())]
+                status = message["status"]
+                message["headers"] = [*message["headers"], *_HEADERS, *said]
             elif message["type"] == "websocket.accept":
                 status = 101
             await send(message)
@@ -62,6 +67,8 @@ class Gate:
         finally:
             route = getattr(scope.get("route"), "path", "-")
             method, seconds = scope.get("method", "WEBSOCKET"), time.perf_counter() - began
+            for warning in scope.get("warnings", ()):
+                _log.warning("%s %s: %s", method, route, warning)
             self._service.monitor.record(method, route, status, scope.get("code", ""), seconds)
 
     def _admit(self, scope: Scope, receive: Receive, places: ExitStack) -> Receive:

@@ -14,7 +14,10 @@ T = TypeVar("T")
 
 
 async def work(request: Request, form: Fields, task: Callable[..., T], *, slow: bool = False) -> T:
-    """Call `task` with the form's recordings, in its turn and off the event loop."""
+    """Call `task` with the form's recordings, in its turn and off the event loop.
+
+    Warnings about the recordings are left in the request's scope, for the answer and the log.
+    """
     _refuse_repeats(await request.form(), form)
     audio = []
     try:
@@ -23,6 +26,12 @@ async def work(request: Request, form: Fields, task: Callable[..., T], *, slow: 
     except EarwitnessError as error:
         error.option = form.field_for(error, audio)
         raise
+    finally:
+        request.scope["warnings"] = [
+            f"upload {number} {text}"
+            for number, each in enumerate(audio, 1)
+            for text in each.warnings
+        ]
 
 
 def _refuse_repeats(sent: FormData, form: Fields) -> None:
