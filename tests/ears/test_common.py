@@ -87,8 +87,8 @@ def test_the_same_sounds_with_their_pulses_elsewhere_are_not_common(monkeypatch)
 def test_a_copy_is_one_recording_even_on_a_clock_that_drifts(clips):
     _, same, _ = clips
     copy = np.r_[np.zeros(RATE, np.float32), soxr.resample(same, 1.0001, 1)]
-    assert common(same, same).identical
-    assert common(same, copy).identical
+    assert all(common(same, same).contained)
+    assert all(common(same, copy).contained)
 
 
 @pytest.mark.parametrize("level", [1, 0.05])
@@ -97,7 +97,7 @@ def test_one_second_of_other_speech_makes_two_recordings(clips, level):
     a, b = np.r_[prompt, level * same[:RATE]], np.r_[prompt, level * other[:RATE]]
     assert common(a, b).contained == (False, False)
     assert common(prompt, b).contained == (True, False)
-    assert not common(prompt, b).identical
+    assert not all(common(prompt, b).contained)
 
 
 def test_times_are_those_of_the_audio_as_read():

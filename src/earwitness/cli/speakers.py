@@ -12,7 +12,7 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.cli import options as o
 from earwitness.cli.display import print_json, print_networks, print_table
 from earwitness.cli.sources import sources
-from earwitness.wording import describe_times, ratio_against, ratio_text
+from earwitness.wording import counted, describe_times, ratio_against, ratio_text
 
 if TYPE_CHECKING:
     from earwitness.store.identification import IdentifiedVoice
@@ -208,7 +208,7 @@ def upgrade(
         return
     source = "kept audio" if found.from_audio else "their voiceprints"
     done = "To upgrade" if dry_run else "Upgraded"
-    print(f"{done}: {found.people:,} {'person' if found.people == 1 else 'people'}, from {source}")
+    print(f"{done}: {counted(found.people, 'person', 'people')}, from {source}")
     lacking = "recordings lack audio" if dry_run else "recordings without audio were erased"
     rows = [(name, "must be enrolled again") for name in found.enrol_again]
     print_table(rows + [(name, f"some {lacking}") for name in found.partly_kept], indent="  ")

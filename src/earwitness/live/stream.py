@@ -15,7 +15,7 @@ from earwitness.model.pooled import facing
 from earwitness.model.voiceprint import Probe
 from earwitness.parallel.blas import one_blas_thread
 from earwitness.stats.detection import Costs
-from earwitness.store.database import EmptyStoreError
+from earwitness.store.database import nobody
 from earwitness.store.identification import Candidate
 from earwitness.store.store import Store
 from earwitness.store.voiceprints import damaged
@@ -87,7 +87,7 @@ class Stream:
         self._closed = False
         if speaker is None:
             if not store.speakers():
-                raise EmptyStoreError(f"{store.path}: the store is empty; enrol somebody first")
+                raise nobody(store.path)
             self._last = Update("verdict", "inconclusive", 0.0, Costs().threshold, None, 0, 0, [])
             return
         self._pooled = store.pooled(speaker, "telephone"), store.pooled(speaker, "full")

@@ -20,6 +20,7 @@ from earwitness.corpus.recording import Corpus
 from earwitness.corpus.scores import Scores
 from earwitness.corpus.trials import Trials, read_enrollments, read_trials
 from earwitness.engine import AnyModel, Engine, Networks
+from earwitness.evaluation.cosines import Enrollments
 from earwitness.features.bands import Band
 from earwitness.fusion.evidence import Evidence
 from earwitness.model.backend import Weighed
@@ -30,8 +31,6 @@ from earwitness.model.voiceprint import Summary
 from earwitness.parallel.workspace import Workspace, open_workspace
 
 _log = logging.getLogger(__name__)
-
-Enrollments = Mapping[str, Sequence[str]]
 
 
 class Scored(Stored):

@@ -1,13 +1,12 @@
 """Cutting one recording into units, and plotting its prosody."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from earwitness.audio.reader import RATE, read, read_pieces
-from earwitness.audio.source import Audio, Source, as_audio
+from earwitness.audio.source import Audio, Source, as_audio, stem
 from earwitness.base.errors import ModelError
 from earwitness.base.types import PathLike, Seconds
 from earwitness.engine import AnyModel, resolve
@@ -74,9 +73,10 @@ def segment(audio: Audio, units: Units = "phones", *, model: AnyModel = None) ->
         speech += analysis.quality.seconds
     require_speech(source, speech, _LEAST_SPEECH)
     whole = Segmentation(*map(np.concatenate, zip(*parts, strict=True)))
-    name = Path(source.path).stem if isinstance(source, Source) else source.name
     channel = source.channel if isinstance(source, Source) else None
-    return Segments(units, whole, segmenter.names, samples_before / RATE, name, channel or 1)
+    return Segments(
+        units, whole, segmenter.names, samples_before / RATE, stem(source), channel or 1
+    )
 
 
 def plot_prosody(

@@ -39,11 +39,6 @@ class Common:
     spans: tuple[Spans, Spans] = ((), ())
     contained: tuple[bool, bool] = (False, False)
 
-    @property
-    def identical(self) -> bool:
-        """Whether the two are wholly one recording."""
-        return all(self.contained)
-
 
 def find_common(a: Source | Signal | Sketch, b: Source | Signal | Sketch) -> Common:
     """Find what both hold. For samples that are already decoded, pass `Sketch.of(pieces)`."""
