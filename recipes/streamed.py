@@ -38,9 +38,11 @@ HEADINGS = (
 
 @dataclass
 class Outcome:
-    """Attributes:
-    accepted: Seconds of speech at the first *same*.
-    changes: Seconds of audio at each `speaker_changed`.
+    """What a stream said of one claim.
+
+    Attributes:
+        accepted: Seconds of speech at the first *same*.
+        changes: Seconds of audio at each `speaker_changed`.
     """
 
     accepted: float = np.inf

@@ -67,6 +67,7 @@ def test_a_call_gives_what_the_callers_audio_gives(
         [start({}), start({})],
         *([start({}), {"event": "media", "media": {"payload": p}}] for p in ("é", "a!==", None)),
         *([start({"speaker": name})] for name in ("", "Eve", 7, None)),
+        *([start({key: "Ann"})] for key in ("speker", "speakerName", "claimed_speaker")),
         [start({"false_accept_rate": "1%"})],
         [start({"track": "outbound"})],
         [start({}, form=FORMAT | {"encoding": "audio/l16"})],

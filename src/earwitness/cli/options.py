@@ -63,7 +63,10 @@ Ranges = Annotated[
 Turns = Annotated[
     list[str] | None,
     Option(
-        "--turns", metavar="FILE", help="RTTM, TextGrid or Audacity labels.", rich_help_panel=_AUDIO
+        "--turns",
+        metavar="FILE",
+        help="RTTM, TextGrid, JSON or Audacity labels.",
+        rich_help_panel=_AUDIO,
     ),
 ]
 Talkers = Annotated[

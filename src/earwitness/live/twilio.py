@@ -6,6 +6,7 @@ https://www.twilio.com/docs/voice/media-streams/websocket-messages
 import base64
 import json
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from earwitness.base.errors import AudioError, FormatError
@@ -75,6 +76,8 @@ class TwilioCall:
             raise FormatError("the parameter `false_accept_rate` must be a number") from error
         # An empty name is refused, not taken for no claim: anybody enrolled would then be *same*.
         speaker = _field(parameters, "speaker", str) if "speaker" in parameters else None
+        if speaker is None and get_close_matches("speaker", parameters):
+            raise FormatError("the parameter `speaker` seems to be misspelt", option="speaker")
         self._stream = Stream(self._store, speaker, "mulaw", _field(form, "sampleRate", int), rate)
         self.parameters, self._track = given, track
         self.call_sid = _field(start, "callSid", str, "") or None
