@@ -20,6 +20,7 @@ from ears.channels import Channels
 from ears.export import export
 from ears.fitting import fit
 from ears.material import Tape, sessions, tracks
+from ears.quantise import quantise
 from numpy.random import default_rng
 
 from earwitness.features.bands import RATES
@@ -67,6 +68,8 @@ def main() -> None:
     task.grown = True
     fit(task, voices.batches, given.refining_steps, work / "refined.pt", workers, (0.7, 0.04))
     export(task.network, embedder.FILTERS, given.output / "embedder.onnx")
+    crops, _ = next(voices.batches(default_rng(0)))
+    quantise(given.output / "embedder.onnx", given.output / "quick_embedder.onnx", crops)
 
 
 if __name__ == "__main__":

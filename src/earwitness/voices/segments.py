@@ -82,7 +82,7 @@ class Segmenting(Step[Segments]):
     """
 
     phrases: Phrases = field(default_factory=Phrases)
-    ear: Ear = field(default_factory=partial(packaged, "embedder"))
+    ear: Ear = field(default_factory=partial(packaged, "quick_embedder"))
     longest: int = 150
     coefficients: int = 20
 
