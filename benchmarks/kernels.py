@@ -153,24 +153,31 @@ def race_scoring(kaldi: Kaldi, calls: Sequence[Floats], mixture: Mixture) -> Ite
 
 
 def race_ivectors(kaldi: Kaldi, calls: Sequence[Floats], mixture: Mixture) -> Iterator[Race]:
-    """Kaldi starts from stored posteriors, and Earwitness from the stored sums that they give."""
+    """Both sides start from the features: they find posteriors, gather statistics and solve.
+
+    Kaldi is spared the variances and objective functions, which Earwitness does not compute.
+    """
     kaldi.write_mixture(mixture)
     kaldi.run("gmm-global-to-fgmm mixture full")
-    kaldi.run("gmm-global-get-post --n=20 --min-post=0.025 mixture ark:features ark:posteriors")
     kaldi.run(f"ivector-extractor-init --ivector-dim={_RANK} full extractor")
-    moments = [Moments.of(mixture, frames) for frames in calls]
-    counts, sums = (
-        np.stack([m.counts for m in moments]),
-        np.stack([m.sums.ravel() for m in moments]),
+    aligning = kaldi.seconds(
+        "gmm-global-get-post --n=20 --min-post=0.025 mixture ark:{} ark:posteriors"
     )
-    matrix = np.random.default_rng(0).normal(0, 0.02, (_RANK, sums.shape[1])).astype(np.float32)
-    model = TotalVariability(matrix, mixture.size)
+    matrix = np.random.default_rng(0).normal(0, 0.02, (_RANK, mixture.means.size))
+    model = TotalVariability(matrix.astype(np.float32), mixture.size)
+
+    def gather() -> tuple[Floats, Floats]:
+        moments = [Moments.of(mixture, frames) for frames in calls]
+        return np.stack([m.counts for m in moments]), np.stack([m.sums.ravel() for m in moments])
+
     inputs = "--num-threads=1 extractor ark:{} ark,s,cs:posteriors"
-    theirs = kaldi.seconds(f"ivector-extractor-acc-stats {inputs} /dev/null")
-    ours = cpu_seconds(lambda: model.statistics(counts, sums))
+    command = "ivector-extractor-acc-stats --update-variances=false --compute-auxf=false"
+    theirs = aligning + kaldi.seconds(f"{command} {inputs} /dev/null")
+    ours = cpu_seconds(lambda: model.statistics(*gather()))
     yield Race(f"i-vector E step, rank {_RANK}", "Kaldi", ours, theirs)
-    theirs = kaldi.seconds(f"ivector-extract {inputs} ark:/dev/null")
-    ours = cpu_seconds(lambda: model.extract(counts, sums))
+    command = "ivector-extract --compute-objf-change=false"
+    theirs = aligning + kaldi.seconds(f"{command} {inputs} ark:/dev/null")
+    ours = cpu_seconds(lambda: model.extract(*gather()))
     yield Race(f"i-vector extraction, rank {_RANK}", "Kaldi", ours, theirs)
 
 
