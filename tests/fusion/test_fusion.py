@@ -67,6 +67,14 @@ def test_the_stored_svm_scores_as_scikit_learn_does(monkeypatch):
     )
 
 
+def test_the_svm_weighs_a_score_by_its_worth():
+    trials = simulate(0, 1500)[0]
+    scale = svm_module.train_svm(trials, SYSTEMS).scale
+    inputs = np.hstack([trials.evidence.table(SYSTEMS), trials.evidence.conditions[:, :2]])
+    a, b, noise = scale.apply(inputs).std(axis=0)[:3]
+    assert a > 1.5 * b > 4 * noise > 0
+
+
 def test_separable_trials_give_bounds_set_by_their_number():
     low, high = supported_bounds(
         np.full(500, 30.0), np.full(500, -30.0), target_count=49, nontarget_count=999

@@ -12,6 +12,7 @@ from earwitness.experiments import yardstick
 from earwitness.experiments.papers import FIRST_PAPER, TABLES
 from earwitness.stats.em import MixtureSettings
 from earwitness.systems.by_sex import SexedSystem
+from earwitness.systems.catalogue import as_published
 from earwitness.systems.gmm import GmmSettings
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.mlp_phones import MlpPhoneSettings
@@ -40,11 +41,18 @@ def test_the_paper_preset_has_the_papers_systems_and_settings():
     assert len(FIRST_PAPER) == 18
     assert (PAPER.method, PAPER.alisp.units, PAPER.alisp.gaussians) == ("svm", 64, 8)
     assert PAPER.recipes("telephone")["gmm"].settings.key == GmmSettings().key
-    assert PAPER.recipes("telephone")["prosody"].mixture.key == MixtureSettings(512).key
+    published = replace(PAPER, published=True).recipes("telephone")
+    assert list(published) == list(PAPER.names())
+    assert published["gmm"].key == PAPER.recipes("telephone")["gmm"].key
+    assert published["prosody"].mixture.key == MixtureSettings(512).key
+    for name in ("segmental", "alisp.lm2"):
+        assert (
+            PAPER.recipes("telephone")[name].settings.published.key == published[name].settings.key
+        )
 
 
 def test_every_row_of_every_table_is_written(results):
-    assert [len(table.rows) for table in TABLES] == [21, 16, 5, 4, 4, 3]
+    assert [len(table.rows) for table in TABLES] == [21, 16, 5, 4, 4, 7]
     text = (results / "tables.md").read_text()
     assert "not trained" not in text
     for table in TABLES:
@@ -52,6 +60,18 @@ def test_every_row_of_every_table_is_written(results):
         assert [line.split("\t")[0] for line in lines[1:]] == [row.label for row in table.rows]
         assert (results / "trials-single" / f"{table.name}.png").stat().st_size > 5000
         assert text.count(table.title) == 2
+        assert all(line.split("\t")[-1] for line in lines)  # as published
+
+
+def test_the_curve_has_each_list_and_its_thinner_enrolments(results):
+    section = (results / "tables.md").read_text().partition("amount of speech")[2]
+    rows = [line.split(" | ") for line in section.splitlines() if line.startswith("| trials")]
+    names = ["| trials-single", "| trials-pooled, enrolled on 1", "| trials-pooled"]
+    assert sorted(row[0] for row in rows) == sorted(names)
+    single, thinned, pooled = (next(row[1:] for row in rows if row[0] == name) for name in names)
+    assert thinned == single  # since it keeps the first recording, which the single list enrols
+    assert rows[-1][1:] == pooled
+    assert int(pooled[0].split()[0]) > 1.5 * int(single[0].split()[0])
 
 
 def test_the_papers_systems_tell_talkers_apart(results, strangers):
@@ -59,6 +79,7 @@ def test_the_papers_systems_tell_talkers_apart(results, strangers):
     assert found.eer < 0.15
     for name in ("gmm", "segmental", "alisp.lm2", "phone.duration", "prosody"):
         assert found.systems[name].eer < 0.4, name
+        assert found.systems[as_published(name)].eer < 0.4, name
 
 
 def test_each_sex_has_its_own_background_and_nobody_states_one(results, strangers):

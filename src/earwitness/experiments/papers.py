@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from earwitness.systems.catalogue import UNIT_SYSTEMS
-from earwitness.systems.papers.kockmann import PAPER_PROSODY, TABLE_1, TABLE_2, KockmannSettings
+from earwitness.systems.catalogue import UNIT_SYSTEMS, as_published
+from earwitness.systems.papers.kockmann import TABLE_1, TABLE_2
 
 
 @dataclass(frozen=True)
@@ -15,9 +15,16 @@ class Row:
     eer: float | None = None
     min_dcf: float | None = None
 
+    @property
+    def published(self) -> tuple[str, ...]:
+        """The same systems without Earwitness's additions."""
+        return tuple(map(as_published, self.systems))
+
 
 @dataclass(frozen=True)
 class PaperTable:
+    """A table, whose `name` is that of its files."""
+
     name: str
     title: str
     rows: tuple[Row, ...]
@@ -25,7 +32,12 @@ class PaperTable:
 
 _GMMS = ("segmental", "gmm")
 _ALISP, _PHONE = (tuple(f"{kind}.{name}" for name in UNIT_SYSTEMS) for kind in ("alisp", "phone"))
-FIRST_PAPER = (*_GMMS, *_ALISP, *_PHONE)
+HIGH_LEVEL = (*_ALISP, *_PHONE)
+FIRST_PAPER = (*_GMMS, *HIGH_LEVEL)
+
+BASELINE = Row("Baseline GMM", ("gmm",), 5.70, 0.0290)
+WITH_HIGH_LEVEL = Row("Baseline GMM + (A) + (P)", ("gmm", *HIGH_LEVEL))
+EVERYTHING = Row("GMM systems + (A) + (P)", FIRST_PAPER, 4.17, 0.0237)
 
 # In the order of UNIT_SYSTEMS: the label; EER and DCF on ALISP units; the same when fused with the
 # segmental GMM; EER on phones.
@@ -41,17 +53,6 @@ _UNITS = (
 )
 _NUMBERED = tuple(enumerate(zip(_ALISP, _PHONE, _UNITS, strict=True), 1))
 
-
-def prosody_name(settings: KockmannSettings) -> str:
-    """The name of the system behind a row of Kockmann's tables."""
-    if settings is PAPER_PROSODY:
-        return "prosody"
-    options = {"duration": settings.duration, "deltas": settings.deltas, "hlda": settings.hlda}
-    return "-".join([f"prosody.{settings.curve}", *(name for name, on in options.items() if on)])
-
-
-PROSODY_VARIANTS = {prosody_name(each): each for each, _ in (TABLE_1 | TABLE_2).values()}
-
 _FIRST, _SECOND = "El Hannani and Petrovska-Delacrétaz", "Kockmann"
 TABLES = (
     PaperTable(
@@ -59,7 +60,7 @@ TABLES = (
         f"{_FIRST}, table 1: data-driven systems and their fusion",
         (
             Row("Segmental GMM", ("segmental",), 5.09, 0.0272),
-            Row("Baseline GMM", ("gmm",), 5.70, 0.0290),
+            BASELINE,
             *(Row(f"{row[0]} ({n})", (name,), *row[1:3]) for n, (name, _, row) in _NUMBERED),
             Row("Segmental GMM + GMM", _GMMS, 4.63, 0.0256),
             *(
@@ -87,21 +88,25 @@ TABLES = (
             Row("Phonetic systems (P)", _PHONE, 14.06, 0.0625),
             Row("GMM systems + (A)", _GMMS + _ALISP, 4.30, 0.0242),
             Row("GMM systems + (P)", _GMMS + _PHONE, 4.44, 0.0242),
-            Row("GMM systems + (A) + (P)", FIRST_PAPER, 4.17, 0.0237),
+            EVERYTHING,
         ),
     ),
     *(
         PaperTable(
             f"prosody-{number}",
             f"{_SECOND}, table {number}: {title}",
-            tuple(Row(label, (prosody_name(each),), eer) for label, (each, eer) in rows.items()),
+            tuple(Row(label, (each.name,), eer) for label, (each, eer) in rows.items()),
         )
         for number, title, rows in ((1, "prosodic features", TABLE_1), (2, "enhancements", TABLE_2))
     ),
     PaperTable(
         "combined",
-        "Acoustic systems plus prosody",
+        "Further combinations",
         (
+            Row("(A) + (P)", HIGH_LEVEL),
+            WITH_HIGH_LEVEL,
+            Row("Prosody", ("prosody",)),
+            Row("Baseline GMM + prosody", ("gmm", "prosody")),
             Row("GMM systems", _GMMS),
             Row("GMM systems + prosody", (*_GMMS, "prosody")),
             Row("Every system of both papers", (*FIRST_PAPER, "prosody")),
@@ -111,7 +116,10 @@ TABLES = (
 
 CHANGES = (
     ("All 18 systems against the baseline GMM", ("gmm",), FIRST_PAPER, -0.27),
+    ("All 18 systems against the segmental GMM", ("segmental",), FIRST_PAPER, -0.18),
+    ("Baseline GMM with (A) and (P) against without", ("gmm",), WITH_HIGH_LEVEL.systems, None),
     ("ALISP systems against phonetic systems", _PHONE, _ALISP, -0.22),
-    ("GMM systems with prosody against without", _GMMS, (*_GMMS, "prosody"), -0.12),
+    ("Baseline GMM with prosody against without", ("gmm",), ("gmm", "prosody"), -0.12),
+    ("GMM systems with prosody against without", _GMMS, (*_GMMS, "prosody"), None),
 )
 """A label, the systems before and after, and the relative change in EER that the papers give."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from earwitness.audio.source import Source
@@ -17,17 +18,25 @@ from earwitness.parallel.workspace import Workspace
 from earwitness.tasks.score import Scored, find_sides, score_in
 from earwitness.training.pieces import audio_key
 
+_FEWER = (1, 2, 4)  # recordings in a thinned enrolment
+
 
 @dataclass(frozen=True)
 class Yardstick:
-    """Attributes:
-    trials: Those of all the lists, end to end.
-    enrolled: The audio of each of their models.
-    tested: The audio of each of their tests.
+    """A corpus, and all the trials that an experiment measures on it.
+
+    Attributes:
+        lists: The corpus's own.
+        thinned: Those lists again with fewer recordings in each enrolment, to show what more
+            speech is worth.
+        trials: Those of all the lists, end to end.
+        enrolled: The audio of each of their models.
+        tested: The audio of each of their tests.
     """
 
     corpus: Corpus
     lists: dict[str, Trials]
+    thinned: dict[str, Trials]
     trials: Trials
     enrolled: list[tuple[Source, ...]]
     tested: list[Source]
@@ -36,14 +45,21 @@ class Yardstick:
     def read(folder: PathLike) -> "Yardstick":
         """A corpus folder that holds labelled lists named `trials*`, and perhaps `enrollments*`."""
         corpus, lists = read_corpus(folder), _read_lists(Path(folder))
-        trials = Trials.of(each.pair(i) for each in lists.values() for i in range(len(each)))
-        sides = find_sides(trials, corpus, _read_enrollments(Path(folder)))
-        return Yardstick(corpus, lists, trials, *sides)
+        enrollments, thinned = _read_enrollments(Path(folder)), {}
+        pairs = [each.pair(i) for each in lists.values() for i in range(len(each))]
+        for (name, each), count in product(lists.items(), _FEWER):
+            own = {model: enrollments.get(model, (model,)) for model in each.models}
+            if any(len(recordings) > count for recordings in own.values()):
+                thinned[f"{name}, enrolled on {count}"] = each
+                enrollments |= {f"{model}\n{count}": own[model][:count] for model in own}
+                pairs += [(f"{m}\n{count}", test) for m, test in map(each.pair, range(len(each)))]
+        trials = Trials.of(pairs)
+        return Yardstick(corpus, lists, thinned, trials, *find_sides(trials, corpus, enrollments))
 
     def parts(self) -> Iterator[tuple[str, Trials, slice]]:
         """Each list's name, its trials, and where they lie among all."""
         start = 0
-        for name, trials in self.lists.items():
+        for name, trials in (self.lists | self.thinned).items():
             yield name, trials, slice(start, start := start + len(trials))
 
     def score(self, space: Workspace, engine: Engine) -> Scored:

@@ -6,20 +6,24 @@ import numpy as np
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.fusion.evidence import Development
-from earwitness.fusion.logistic import Scale
+from earwitness.fusion.logistic import Scale, train_logistic
 
 _TARGETS, _NONTARGETS = 2000, 4000  # training time grows with the square of the trials
 _COST, _GAMMA = 2.0, 0.1  # a wide kernel; γ is divided by the number of inputs
+_LEAST_WORTH = 0.01  # beside a weight of about 4 for a good system, so that none is divided by 0
 _BLOCK = 1024
 
 
 class Svm(Stored, tag="svm"):
     """A support vector machine with a radial kernel, which fuses systems' scores into one.
 
+    Its inputs are the scores, then two measures of the amount of speech.
+
     Attributes:
+        scale: Centres each input, and stretches it by what it is worth.
         limits: The lowest and highest of each input in training. Far outside them, a radial
             kernel would take even a very high score for no evidence.
-        support: Standardised support vectors, (vectors, inputs).
+        support: Scaled support vectors, (vectors, inputs).
         coefficients: Their signed weights.
     """
 
@@ -48,11 +52,23 @@ def train_svm(trials: Development, systems: tuple[str, ...]) -> Svm:
     trials = trials.sample(_TARGETS, _NONTARGETS)
     inputs = _inputs(trials.evidence.table(systems), trials.evidence.conditions)
     weights = trials.weights(0.5)
-    scale = Scale.of(inputs, weights)
+    standard = Scale.of(inputs, weights)
+    scale = Scale(standard.centre, standard.spread / _worth(trials, systems))
     machine = SVC(C=_COST, gamma=_GAMMA / inputs.shape[1])
     machine.fit(scale.apply(inputs), trials.is_target, sample_weight=weights * len(weights))
     limits = np.stack([inputs.min(axis=0), inputs.max(axis=0)])
     return Svm(scale, limits, machine.support_vectors_, machine.dual_coef_[0])
+
+
+def _worth(trials: Development, systems: tuple[str, ...]) -> Floats:
+    """Each input's stretch: for a score, in proportion to its weight in a logistic fusion.
+
+    The kernel measures plain distance, in which many weak scores would drown a good one.
+    """
+    evidence = trials.evidence
+    logistic = train_logistic(evidence.table(systems), evidence.conditions, trials)
+    weights = logistic.parameters[: len(systems)] + _LEAST_WORTH
+    return np.append(weights / np.sqrt(np.mean(weights**2)), [1.0, 1.0])
 
 
 def _inputs(scores: Floats, conditions: Floats) -> Floats:

@@ -18,9 +18,16 @@ from earwitness.systems.default.prosody import ProsodySettings
 from earwitness.systems.default.supervector import SupervectorSettings
 from earwitness.systems.default.trajectories import MaskedFilterbank, Trajectories
 from earwitness.systems.gmm import GmmSettings
+from earwitness.systems.papers.compensated import Comparison, Compensated
 from earwitness.systems.papers.duration import DurationSettings
 from earwitness.systems.papers.idiolect import IdiolectSettings
-from earwitness.systems.papers.kockmann import PAPER_PROSODY
+from earwitness.systems.papers.kockmann import (
+    BEST_PROSODY,
+    PAPER_PROSODY,
+    TABLE_1,
+    TABLE_2,
+    KockmannSettings,
+)
 from earwitness.systems.papers.language_model import LanguageModelSettings
 from earwitness.systems.papers.segmental import SegmentalSettings
 from earwitness.systems.streams import Background
@@ -28,7 +35,7 @@ from earwitness.systems.system import System, SystemSettings
 from earwitness.units.alisp import AlispSettings
 from earwitness.units.phones import PhoneSettings
 from earwitness.units.segmentation import Segmenter
-from earwitness.units.syllables import SyllableSettings
+from earwitness.units.syllables import SyllablePhones, SyllableSettings
 
 UNIT_SYSTEMS: dict[str, Callable[[Recipe[Analysis, Segmenter]], SystemSettings]] = {
     "duration": partial(DurationSettings, states=False),
@@ -68,18 +75,58 @@ def default_systems(band: Band) -> dict[str, SystemSettings | System[Any]]:
 def paper_systems(
     alisp: AlispSettings, phones: PhoneSettings, syllables: SyllableSettings
 ) -> dict[str, SystemSettings]:
-    """Every system of both papers, with the papers' settings."""
-    kinds: dict[str, Recipe[Analysis, Segmenter]] = {
-        "alisp": UnitsBySex(alisp),
-        "phone": phones,
-    }
+    """Every system of both papers, with Earwitness's additions to all but the baseline GMM."""
+    units = UnitsBySex(alisp)
+    better = phones if syllables.phones is None else SyllablePhones(syllables)
+    high_level = _high_level(units, better)
     return {
         "gmm": BySex(GmmSettings()),
-        "segmental": BySex(SegmentalSettings(kinds["alisp"])),
-        **{
-            f"{kind}.{name}": BySex(make(units))
-            for kind, units in kinds.items()
-            for name, make in UNIT_SYSTEMS.items()
-        },
+        "segmental": BySex(Compensated(SegmentalSettings(units), Comparison(tolerance=0.003))),
+        **{name: BySex(Compensated(each)) for name, each in high_level.items()},
+        "prosody": _compensated_prosody(replace(BEST_PROSODY, syllables=syllables)),
+    }
+
+
+def published_systems(
+    alisp: AlispSettings, phones: PhoneSettings, syllables: SyllableSettings
+) -> dict[str, SystemSettings]:
+    """The same systems by the same names, just as the papers describe them."""
+    units = UnitsBySex(alisp)
+    return {
+        "gmm": BySex(GmmSettings()),
+        "segmental": BySex(SegmentalSettings(units)),
+        **{name: BySex(each) for name, each in _high_level(units, phones).items()},
         "prosody": replace(PAPER_PROSODY, syllables=syllables),
     }
+
+
+def prosody_variants(syllables: SyllableSettings) -> dict[str, SystemSettings]:
+    """The system of each row of Kockmann's tables, with the additions and as published."""
+    rows = [replace(each, syllables=syllables) for each, _ in (TABLE_1 | TABLE_2).values()]
+    return {
+        **{each.name: _compensated_prosody(each) for each in rows},
+        **{as_published(each.name): each for each in rows},
+    }
+
+
+def as_published(name: str) -> str:
+    """What a system's published form is called, where it is scored beside the other."""
+    return (
+        name if name == "gmm" else f"published.{PAPER_PROSODY.name if name == 'prosody' else name}"
+    )
+
+
+def _high_level(
+    alisp: Recipe[Analysis, Segmenter], phones: Recipe[Analysis, Segmenter]
+) -> dict[str, SystemSettings]:
+    kinds = {"alisp": alisp, "phone": phones}
+    return {
+        f"{kind}.{name}": make(units)
+        for kind, units in kinds.items()
+        for name, make in UNIT_SYSTEMS.items()
+    }
+
+
+def _compensated_prosody(settings: KockmannSettings) -> Compensated:
+    """Damping stands for the paper's eigenchannels, so a row without those has none."""
+    return Compensated(settings, Comparison() if settings.eigenchannels else Comparison(0))

@@ -16,9 +16,15 @@ from earwitness.hub.catalogue import DEFAULT, NONE
 from earwitness.hub.notices import going_without
 from earwitness.parallel.dataset import Dataset, Recipe
 from earwitness.systems.by_sex import EachSex
-from earwitness.systems.catalogue import DEFAULT_SYSTEMS, default_systems, paper_systems
+from earwitness.systems.catalogue import (
+    DEFAULT_SYSTEMS,
+    as_published,
+    default_systems,
+    paper_systems,
+    prosody_variants,
+    published_systems,
+)
 from earwitness.systems.default.network import NetworkSystem
-from earwitness.systems.papers.kockmann import KockmannSettings
 from earwitness.systems.system import System, SystemSettings
 from earwitness.training.takes import Augmentation
 from earwitness.units.alisp import AlispSettings
@@ -42,7 +48,9 @@ class Settings(Stored):
         systems: Names of the systems to train and fuse; None for the preset's own.
         custom: Settings that replace those of a named system, or define a new one. A `System`
             needs no training, and stands for itself.
-        variants: Forms of the paper's prosody system to score beside the others, but not fuse.
+        published: Whether the papers' systems are just as published, without the session
+            compensation and score normalisation that Earwitness adds.
+        variants: Whether to score, but not fuse, the other forms that the papers' tables show.
         units: Recognisers to train for `segment`, even if no system needs them.
         syllables: How the paper's prosody system finds syllables.
         bands: Those to model, where the corpus has them.
@@ -58,7 +66,8 @@ class Settings(Stored):
     preset: Preset = "default"
     systems: tuple[str, ...] | None = None
     custom: dict[str, SystemSettings | System[Any]] = field(default_factory=dict)
-    variants: dict[str, KockmannSettings] = field(default_factory=dict)
+    published: bool = False
+    variants: bool = False
     units: tuple[str, ...] = ()
     alisp: AlispSettings = AlispSettings()
     phones: PhoneSettings = PhoneSettings()
@@ -140,8 +149,7 @@ class Settings(Stored):
     def recipes(self, band: Band) -> dict[str, SystemSettings | System[Any]]:
         """The settings of each system to train."""
         known = self._known(band)
-        variants = {name: replace(v, syllables=self.syllables) for name, v in self.variants.items()}
-        return {**variants, **{name: known[name] for name in self.names()}}
+        return {**self._variants(), **{name: known[name] for name in self.names()}}
 
     @property
     def has_shared_parts(self) -> bool:
@@ -161,7 +169,8 @@ class Settings(Stored):
             recipes["alisp"] = EachSex(self.alisp)
         if kinds & {"phone", "phones"}:
             recipes["phones"] = self.phones
-        if self.preset == "paper" and "prosody" in kinds:
+        on_its_phones = "phone" in kinds and self.syllables.phones and not self.published
+        if on_its_phones or (self.preset == "paper" and "prosody" in kinds):
             recipes["syllables"] = self.syllables
         return recipes
 
@@ -191,10 +200,19 @@ class Settings(Stored):
         return {**presets["default"], **presets["paper"], **presets[self.preset], **self.custom}
 
     def _presets(self, band: Band) -> dict[Preset, Mapping[str, SystemSettings | System[Any]]]:
+        papers = published_systems if self.published else paper_systems
         return {
             "default": default_systems(band),
-            "paper": paper_systems(self.alisp, self.phones, self.syllables),
+            "paper": papers(self.alisp, self.phones, self.syllables),
         }
+
+    def _variants(self) -> dict[str, SystemSettings]:
+        if not self.variants:
+            return {}
+        published = published_systems(self.alisp, self.phones, self.syllables)
+        names = [name for name in self.names() if name in published]
+        rows = prosody_variants(self.syllables) if "prosody" in names else {}
+        return rows | {as_published(name): published[name] for name in names}
 
 
 def _check(kind: str, names: Iterable[str], known: Iterable[str]) -> None:

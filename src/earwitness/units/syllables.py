@@ -53,6 +53,17 @@ class SyllableSettings(Stored):
         return syllabifier(None if self.phones is None else data.trained(self.phones))
 
 
+class SyllablePhones(Stored):
+    """Recipe for the phone recogniser under these syllables, so that one training serves both."""
+
+    syllables: SyllableSettings
+
+    def train(self, data: Dataset[Analysis]) -> Segmenter:
+        syllables = data.trained(self.syllables)
+        assert isinstance(syllables, PhoneSyllables)
+        return syllables.phones
+
+
 def close_after(units: Segmentation, is_nucleus: Mask) -> Segmentation:
     """Join units into syllables that each end with a nucleus and take its label.
 

@@ -49,9 +49,9 @@ class IdiolectScorer(NgramScorer, tag="idiolect-scorer"):
 
 
 class IdiolectSystem(NgramSystem, tag="idiolect-system"):
-    def fit(self, data: Dataset[Analysis]) -> IdiolectScorer:
-        background = self.background(data).unpadded()
-        return IdiolectScorer(background, self.smoothing * max(len(background.codes), 1) ** 0.5)
+    def scorer(self, background: Ngrams) -> IdiolectScorer:
+        whole = background.unpadded()
+        return IdiolectScorer(whole, self.smoothing * max(len(whole.codes), 1) ** 0.5)
 
 
 class IdiolectSettings(SystemSettings):

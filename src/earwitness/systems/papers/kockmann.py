@@ -46,6 +46,12 @@ class KockmannSettings(SystemSettings):
     eigenchannels: int = 0
     mixture: MixtureSettings = MixtureSettings(512)
 
+    @property
+    def name(self) -> str:
+        """What the system of this row of the tables is called."""
+        options = (o for o in ("duration", "deltas", "hlda", "eigenchannels") if getattr(self, o))
+        return "-".join([f"prosody.{self.curve}", *options])
+
     def train(self, data: Dataset[Analysis]) -> LikelihoodSystem:
         syllables = data.trained(self.syllables)
         stream: Stream = Contours(syllables, self.curve, self.duration, self.deltas)
@@ -61,6 +67,9 @@ BASELINE = KockmannSettings()
 WITH_DELTAS = replace(BASELINE, deltas=True)
 WITH_HLDA = replace(WITH_DELTAS, hlda=20)
 PAPER_PROSODY = replace(WITH_HLDA, eigenchannels=20)
+
+BEST_PROSODY = replace(BASELINE, eigenchannels=20, mixture=MixtureSettings(128))
+"""The preset's form. A call of a minute has too few syllables for deltas or 512 Gaussians."""
 
 TABLE_1: dict[str, tuple[KockmannSettings, float]] = {
     "Pitch, energy: polynomial": (replace(BASELINE, curve="polynomial", duration=False), 28.7),

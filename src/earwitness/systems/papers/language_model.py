@@ -64,8 +64,8 @@ class LanguageModelScorer(NgramScorer, tag="language-model-scorer"):
 class LanguageModelSystem(NgramSystem, tag="language-model-system"):
     alpha: float
 
-    def fit(self, data: Dataset[Analysis]) -> LanguageModelScorer:
-        return LanguageModelScorer(self.background(data), self.smoothing, self.alpha)
+    def scorer(self, background: Ngrams) -> LanguageModelScorer:
+        return LanguageModelScorer(background, self.smoothing, self.alpha)
 
 
 class LanguageModelSettings(SystemSettings):

@@ -65,5 +65,12 @@ class NgramSystem(System[Ngrams]):
         units, symbols = analysis[self.segmenter], len(self.segmenter.names)
         return Ngrams.of(units.labels, units.after_pause, symbols=symbols, order=self.order)
 
+    @abstractmethod
+    def scorer(self, background: Ngrams) -> NgramScorer:
+        """The scorer that has these counts, of any order, for its background."""
+
+    def fit(self, data: Dataset[Analysis]) -> NgramScorer:
+        return self.scorer(self.background(data))
+
     def background(self, data: Dataset[Analysis]) -> Ngrams:
         return data.sum(lambda analysis: analysis[self])
