@@ -5,6 +5,9 @@
 MODEL comes from `train --preset paper`, and CORPUS needs English transcripts. Errors are counted
 against the nearest of the lexicon's pronunciations, on calls whose every word it has. Times are
 CPU seconds from samples to units.
+
+PocketSphinx runs its stock wideband model on the calls upsampled to 16 kHz, so half of the band
+that it expects is empty. Its errors, and the time that its beam search takes, are not its best.
 """
 
 import argparse
@@ -128,7 +131,7 @@ def describe_alisp(alisp: Segmenter, phones: PhoneRecogniser, calls: Sequence[Ca
         rate = len(labels) * FRAME_RATE / sum(each.durations.sum() for each in found)
         print(
             f"{name}: {rate:.1f} units a second, {len(set(labels))} of {len(alisp.names)} in use, "
-            f"{bits[0]:.2f} bits shared with aligned phones ({bits[1]:.2f} when shuffled)"
+            f"{bits[0]:.2f} bits of information about the phone ({bits[1]:.2f} by chance)"
         )
 
 
@@ -142,6 +145,7 @@ def compare(model: earwitness.Model, calls: Sequence[Call]) -> None:
     heard, theirs = pocketsphinx(calls)
     print(f"{len(calls)} calls, {hours:.2f} hours")
     print(f"PocketSphinx {theirs / hours:7.2f} s/h         {error_rate(heard, calls):.1%} errors")
+    print("  (its wideband model on upsampled calls, which is not its best case)")
     for name, segmenter in recognisers.items():
         found, ours = recognise(segmenter, calls)
         heard = [[segmenter.names[label] for label in each.labels] for each in found]
