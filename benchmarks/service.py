@@ -218,7 +218,7 @@ def kills(store: Path, speech: list[Floats], given: argparse.Namespace) -> None:
             audio = encoded(cut(speech, number, given.rate, 3)[1], given.rate)
             try:
                 status, answer = server.ask("POST", f"/v1/speakers/{number}/recordings", audio)
-            except (OSError, http.client.HTTPException):
+            except OSError, http.client.HTTPException:
                 return
             assert status in (200, 422), answer  # a stretch may hold too little speech
             if status == 200:

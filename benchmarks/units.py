@@ -77,7 +77,9 @@ def errors(heard: Sequence[str], said: Script) -> int:
 
 def error_rate(heard: Sequence[Sequence[str]], calls: Sequence[Call]) -> float:
     scripts = [script(call.recording, cmu_lexicon()) for call in calls]
-    return sum(map(errors, heard, scripts)) / sum(len(w[0]) for each in scripts for w in each)
+    return sum(map(errors, heard, scripts, strict=True)) / sum(
+        len(w[0]) for each in scripts for w in each
+    )
 
 
 def recognise(segmenter: Segmenter, calls: Sequence[Call]) -> tuple[list[Segmentation], float]:

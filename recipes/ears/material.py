@@ -35,7 +35,7 @@ class Tape:
     clips: dict[str, list[tuple[int, int]]]
 
     @staticmethod
-    def of(folder: Path, clips: Iterable[tuple[str, Floats]]) -> "Tape":
+    def of(folder: Path, clips: Iterable[tuple[str, Floats]]) -> Tape:
         """Open the tape in a folder. `clips` is only read if the tape is not whole yet."""
         if not (folder / "clips.json").exists():
             _write(folder, clips)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, TypeVar
 
 from earwitness.audio.held import hold_channels
 from earwitness.audio.source import Audio, as_audio, stem
@@ -29,10 +28,7 @@ from earwitness.voices.diarization import Diarization, Voice
 from earwitness.voices.diarizer import DIARIZER
 from earwitness.voices.overlap import Segmentation
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-Networks: TypeAlias = PathLike | Sequence[PathLike] | None
+type Networks = PathLike | Sequence[PathLike] | None
 """ONNX files or known names, all of which must be had; "none" or an empty list for no network.
 
 None is the default: each network of the model's that can be had.
@@ -80,7 +76,7 @@ class Engine:
         self.listener = Listener(self.extractor, replace(DIARIZER, network=next(at_hand, None)))
 
     @staticmethod
-    def of(model: "AnyModel", neural: Networks = None) -> "Engine":
+    def of(model: AnyModel, neural: Networks = None) -> Engine:
         """The engine that a task's arguments mean."""
         if isinstance(model, Engine):
             if neural is not None:
@@ -186,14 +182,14 @@ class Engine:
             raise found
         return found
 
-    def side_by_side(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def side_by_side[T, R](self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Map a function over some items, on this engine's threads."""
         jobs = cores() if self.jobs is None else self.jobs
         with start_workers(min(jobs, len(items) or 1)) as workers:
             return list(workers.map(work, items))
 
 
-AnyModel: TypeAlias = Engine | Model | PathLike | None
+type AnyModel = Engine | Model | PathLike | None
 """What every task takes as its `model`. None is the bundled model."""
 
 

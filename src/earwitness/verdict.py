@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from earwitness.stats.detection import Costs
 from earwitness.voices.diarization import Voice, spans_to_json
 from earwitness.wording import statement
 
-Decision: TypeAlias = Literal["same", "different", "inconclusive"]
-Voices: TypeAlias = tuple[tuple[Voice, ...], tuple[Voice, ...]]
+type Decision = Literal["same", "different", "inconclusive"]
+type Voices = tuple[tuple[Voice, ...], tuple[Voice, ...]]
 
 _DIFFERENT, _NOTABLE = -math.log(10), math.log(1.5)
 _LITTLE_SPEECH, AMPLE_SPEECH, _NOISY = 4.0, 15.0, 15.0  # seconds, seconds, dB

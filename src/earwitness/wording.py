@@ -93,7 +93,7 @@ def describe_networks(names: Sequence[str]) -> str:
     return ", ".join(names) or "none"
 
 
-def describe_voices(voices: Sequence["Voice"]) -> str:
+def describe_voices(voices: Sequence[Voice]) -> str:
     """Each voice with how long it speaks, and from when."""
     return ", ".join(
         f"voice {voice.name} ({voice.seconds:.0f} s, from {clock(voice.turns[0][0])})"
@@ -103,13 +103,13 @@ def describe_voices(voices: Sequence["Voice"]) -> str:
     )
 
 
-def describe_times(spans: "Spans", most: int = 4) -> str:
+def describe_times(spans: Spans, most: int = 4) -> str:
     """The first few stretches, as `--range` takes them."""
     shown = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in spans[:most])
     return f"{shown} and {len(spans) - most} more" if len(spans) > most else shown
 
 
-def clock(time: "Seconds") -> str:
+def clock(time: Seconds) -> str:
     """A time such as 1:05.2 or 1:02:05.2."""
     minutes, seconds = divmod(round(time, 1), 60)
     hours, minutes = divmod(int(minutes), 60)

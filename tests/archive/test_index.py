@@ -84,7 +84,7 @@ def test_another_listener_hears_afresh(folder, engine, analysed, monkeypatch):
 def test_audio_in_memory_is_not_taken_for_a_file_of_its_name(folder, engine):
     posing = earwitness.Source(folder / "ann/2.wav", data=(folder / "bob/1.wav").read_bytes())
     sources = earwitness.Source(folder / "ann/1.wav"), posing
-    corpus = earwitness.Corpus("two", tuple(map(earwitness.Recording, "ab", sources)))
+    corpus = earwitness.Corpus("two", tuple(map(earwitness.Recording, "ab", sources, strict=True)))
     assert len(earwitness.cluster(corpus, model=engine).people) == 2
 
 

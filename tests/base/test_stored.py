@@ -42,7 +42,7 @@ def same(a, b):
     if isinstance(a, dict):
         return list(a) == list(b) and same(tuple(a.values()), tuple(b.values()))
     if isinstance(a, tuple):
-        return len(a) == len(b) and all(map(same, a, b))
+        return len(a) == len(b) and all(map(same, a, b, strict=True))
     return type(a) is type(b) and a == b
 
 

@@ -1,13 +1,9 @@
 import numpy as np
 import onnx
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 from earwitness.features import network
 from earwitness.features.network import open_network
-from earwitness.features.pooling import mend_pooling
 
 LIKE_CAMPPLUS = {"ceil_mode": 1, "count_include_pad": 1, "pads": [0, 0]}
 
@@ -30,38 +26,6 @@ def pooler(**attributes):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
 
 
-@pytest.mark.parametrize(
-    ("change", "mended"),
-    [
-        ({}, True),
-        ({"pads": None}, True),
-        ({"pads": [0, 1]}, False),
-        ({"pads": [128, 0]}, False),
-        ({"pads": None, "auto_pad": "SAME_UPPER"}, False),
-        ({"ceil_mode": 0}, False),
-        ({"count_include_pad": None}, False),
-    ],
-)
-def test_only_pooling_whose_meaning_stays_the_same_is_changed(change, mended):
-    attributes = LIKE_CAMPPLUS | change
-    content = bytearray(pooler(**attributes).SerializeToString())
-    assert mend_pooling(content) == mended
-    expected = attributes | {"count_include_pad": 0} if mended else attributes
-    assert onnx.load_from_string(bytes(content)) == pooler(**expected)
-
-
-@given(st.integers(0, 300), st.binary(max_size=12))
-def test_a_damaged_file_raises_nothing_but_a_value_error(place, damage):
-    content = bytearray(pooler(**LIKE_CAMPPLUS).SerializeToString())
-    content[place : place + len(damage)] = damage
-    before = bytes(content)
-    try:
-        changed = mend_pooling(content)
-    except ValueError:
-        return
-    assert changed == (content != before)
-
-
 def test_a_last_short_window_is_averaged_over_its_own_length(tmp_path):
     onnx.save(pooler(**LIKE_CAMPPLUS), tmp_path / "net.onnx")
     net = open_network(tmp_path / "net.onnx")
@@ -70,7 +34,7 @@ def test_a_last_short_window_is_averaged_over_its_own_length(tmp_path):
     np.testing.assert_allclose(net.signature(), expected.ravel(), rtol=1e-4)
 
 
-def test_a_mended_network_finds_its_separate_weights(tmp_path):
+def test_a_network_finds_its_separate_weights(tmp_path):
     path = tmp_path / "net.onnx"
     onnx.save(pooler(**LIKE_CAMPPLUS), path, save_as_external_data=True, size_threshold=0)
     assert open_network(path).signature().all()

@@ -133,7 +133,7 @@ FIXED = {
     *("_BATCH", "_BLOCK", "_BLOCK_CELLS", "_FLUSH", "_GATHER", "BEAM", "_LEAST_VARIANCE"),
 }
 FIXED_MODULES = (
-    *("model.file", "model.migration", "features.network", "features.pooling", "units.phoneset"),
+    *("model.file", "model.migration", "features.network", "units.phoneset"),
     *("stats.decomposition", "stats.alignment"),  # which only training runs
     "stats.detection",  # whose costs set the threshold, and no score
     # These choose the audio, as `audio/` does.

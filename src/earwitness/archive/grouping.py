@@ -17,7 +17,7 @@ share, such as a room or a text, and groups then swallow each other.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from earwitness.archive.neighbours import blocks_along, centres, nearest, spread
 from earwitness.base.progress import track
 from earwitness.base.types import Floats, Ints
 
-Ratios: TypeAlias = Callable[[Ints, Ints], Floats]
+type Ratios = Callable[[Ints, Ints], Floats]
 """Some voices against others, as `Archive.ratios` gives them."""
 
 LEAST_BAR = 0.75

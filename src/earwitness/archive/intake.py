@@ -104,7 +104,7 @@ def _forget(index: Index, found: dict[str, File | str]) -> None:
 def _stamp(path: str) -> str:
     try:
         return stamp(os.stat(path))  # noqa: PTH116, as pathlib would triple the time
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
 
 

@@ -30,8 +30,6 @@ _OPTIONS = {
 # Each packet costs a turn with the GIL, which argues for large ones. But FFmpeg slowly searches a
 # 16-bit WAV's first packets for DTS in disguise, which argues for few and small ones.
 _WAV_OPTIONS = _OPTIONS | {"max_size": "32768", "max_probe_packets": "1"}
-# PyAV 18 must be told to bear with tags that are not UTF-8. Later versions have no such parameter.
-_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 _FOREIGN = {
     rb".{0,8}#!SILK": "is a SILK voice note, as WeChat and QQ save them, which cannot be read; "
@@ -99,7 +97,7 @@ def _open_parts(source: Source, file: BinaryIO) -> Iterator[tuple[InputContainer
             if head[8:12] == b"WAVE":
                 options = _WAV_OPTIONS | {"ignore_length": str(int(part.unlisted > 0))}
             window.seek(0)
-        with av.open(target, "r", format, container_options=options, **_TAGS) as container:
+        with av.open(target, "r", format, container_options=options) as container:
             yield container, len(parts) == 1
 
 

@@ -141,7 +141,7 @@ def _frames(
         raise damaged(path)
 
 
-def _is_pause(packet: "av.Packet[Any]", first_pause: int) -> bool:
+def _is_pause(packet: av.Packet[Any], first_pause: int) -> bool:
     """Whether an AMR frame holds no speech. FFmpeg's versions refuse those, or invent noise."""
     return 0 < packet.size < 8 and bytes(packet)[0] >> 3 & 15 >= first_pause
 

@@ -7,12 +7,12 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from earwitness.base.errors import AudioError
 from earwitness.base.types import PathLike
 
-File: TypeAlias = PathLike | bytes | bytearray | memoryview | BinaryIO | io.IOBase
+type File = PathLike | bytes | bytearray | memoryview | BinaryIO | io.IOBase
 """A path, `"-"` for standard input, a file's content, or a file opened in binary mode."""
 
 MAX_STREAM_GIB = 2

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from earwitness.base.types import Floats, Hertz, Seconds
 
 _log = logging.getLogger(__name__)
 
-Spans: TypeAlias = tuple[tuple[Seconds, Seconds], ...]
+type Spans = tuple[tuple[Seconds, Seconds], ...]
 
 MAX_HOURS = 12
 MAX_CHANNELS = 32
@@ -159,7 +159,7 @@ class Signal:
         return samples.T if samples.shape[0] > samples.shape[1] else samples
 
 
-Audio: TypeAlias = File | Source | Signal | tuple[NDArray[Any], Hertz]
+type Audio = File | Source | Signal | tuple[NDArray[Any], Hertz]
 """A file on disk or in memory, part of one, or samples with their rate."""
 
 

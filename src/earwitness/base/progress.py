@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def track(items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
     """Pass the items through, showing a bar if there is a label and a terminal to show it on."""
     if label is None or total < 2 or not sys.stderr.isatty():
         yield from items

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 import safetensors.numpy
@@ -18,9 +18,7 @@ from numpy.typing import NDArray
 
 from earwitness.base.files import atomic_write
 
-T = TypeVar("T")
-
-_CLASSES: dict[str, type["Stored"]] = {}
+_CLASSES: dict[str, type[Stored]] = {}
 _TREE = "json"
 
 LOCAL = {"local": True}
@@ -57,7 +55,11 @@ class Additive(Stored):
 
     def __add__(self, other: Self) -> Self:
         def add(ours: Any, theirs: Any) -> Any:
-            return tuple(map(add, ours, theirs)) if isinstance(ours, tuple) else ours + theirs
+            return (
+                tuple(map(add, ours, theirs, strict=True))
+                if isinstance(ours, tuple)
+                else ours + theirs
+            )
 
         return type(self)(*add(tuple(_fields(self).values()), tuple(_fields(other).values())))
 
@@ -98,13 +100,13 @@ def defining_modules() -> list[str]:
     return sorted(name for name in modules if name.startswith("earwitness."))
 
 
-def remembered(path: Path | None, compute: Callable[[], T]) -> T:
+def remembered[T](path: Path | None, compute: Callable[[], T]) -> T:
     """The value kept at `path`, computed and written there first if it is missing or damaged."""
     if path is None:
         return compute()
     try:
         return cast(T, deserialise(path.read_bytes()))
-    except (FileNotFoundError, safetensors.SafetensorError):
+    except FileNotFoundError, safetensors.SafetensorError:
         value = compute()
     with atomic_write(path, durable=False) as file:
         file.write(serialise(value))

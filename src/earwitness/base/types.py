@@ -1,16 +1,16 @@
 """Type aliases shared by the whole package."""
 
 import os
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 
-Seconds: TypeAlias = float
-Hertz: TypeAlias = float
-Sex: TypeAlias = Literal["f", "m"]
-PathLike: TypeAlias = str | os.PathLike[str]
+type Seconds = float
+type Hertz = float
+type Sex = Literal["f", "m"]
+type PathLike = str | os.PathLike[str]

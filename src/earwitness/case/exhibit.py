@@ -48,7 +48,7 @@ class Side:
     enrolments: Sequence[tuple[str, str | None, float | None]] = ()
 
     @staticmethod
-    def of(label: str, party: Party) -> "Side":
+    def of(label: str, party: Party) -> Side:
         several = len(party.recordings) > 1
         exhibits = tuple(
             Exhibit(f"{label}.{number}" if several else label, audio, sha256(audio))

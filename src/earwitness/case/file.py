@@ -6,7 +6,7 @@ import tomllib
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.audio.excerpt import excerpt
 from earwitness.audio.source import Source
@@ -18,7 +18,7 @@ from earwitness.corpus.cells import parse_channel
 from earwitness.hub.catalogue import EMBEDDERS, NONE
 from earwitness.stats.detection import Costs
 
-_Form: TypeAlias = tuple[tuple[type, ...], str]
+type _Form = tuple[tuple[type, ...], str]
 
 _TEXT: _Form = (str,), "text in quotes"
 _NAME: _Form = (str, int), "text in quotes"
@@ -84,7 +84,7 @@ def _parse(path: Path) -> tuple[bytes, dict[str, Any]]:
         ) from error
 
 
-def _parties(sections: list["_Table"]) -> tuple[Party, ...]:
+def _parties(sections: list[_Table]) -> tuple[Party, ...]:
     """Those with recordings, and then those who are enrolled."""
     enrolled = [each for each in sections if each.text("speaker")]
     for each in enrolled:
@@ -103,7 +103,7 @@ class _Table:
     folder: Path
 
     @staticmethod
-    def checked(values: object, forms: dict[str, _Form], where: str, folder: Path) -> "_Table":
+    def checked(values: object, forms: dict[str, _Form], where: str, folder: Path) -> _Table:
         if not isinstance(values, dict):
             raise FormatError(f'{where}: must be a section, with a line such as file = "a.wav"')
         table = _Table(values, where, folder)
@@ -122,7 +122,7 @@ class _Table:
     def fault(self, cause: str) -> FormatError:
         return FormatError(f"{self.where}: {cause}")
 
-    def sections(self, name: str) -> list["_Table"]:
+    def sections(self, name: str) -> list[_Table]:
         if not (found := self.values.get(name)):
             raise self.fault(f"has no [[{name}]] section")
         return [

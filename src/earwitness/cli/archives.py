@@ -201,11 +201,11 @@ def index(
         print(f"{path}: {size / 1e6:,.1f} MB")
 
 
-def _size(survey: "Survey") -> str:
+def _size(survey: Survey) -> str:
     return f"{counted(survey.voices, 'voice')} in {counted(survey.recordings, 'recording')}"
 
 
-def _print_matches(title: str, matches: Sequence["Match"]) -> None:
+def _print_matches(title: str, matches: Sequence[Match]) -> None:
     if matches:
         print(f"\n{title}", end="")
         rows = [

@@ -129,7 +129,7 @@ def compare(
         _print(comparison)
 
 
-def _print(comparison: "Comparison") -> None:
+def _print(comparison: Comparison) -> None:
     decides = comparison.decides
     rows = [["Questioned", "Known", "Likelihood ratio", *["Decision"] * decides, ""]]
     for each in comparison.findings:

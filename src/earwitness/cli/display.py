@@ -30,14 +30,14 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
     table = [[_printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        print(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+        print(indent + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def print_networks(names: Sequence[str]) -> None:
     print(f"\nNetworks: {_printable(describe_networks(names))}")
 
 
-def print_voices(recordings: Iterable[tuple[str, Sequence["Voice"]]]) -> None:
+def print_voices(recordings: Iterable[tuple[str, Sequence[Voice]]]) -> None:
     for name, voices in recordings:
         print(f"{_printable(name)}: {len(voices) or 'no'} voice{'' if len(voices) == 1 else 's'}")
         rows = [
@@ -51,7 +51,7 @@ def print_voices(recordings: Iterable[tuple[str, Sequence["Voice"]]]) -> None:
         print_table(rows, "  ")
 
 
-def print_pairs(several: "SeveralVoices", names: Sequence[str]) -> None:
+def print_pairs(several: SeveralVoices, names: Sequence[str]) -> None:
     print_voices(zip(names, several.voices, strict=True))
     _print_shared(names, several.shared)
     print("\nHow each pair compares. What the recordings share may be an agent or a prompt.")
@@ -63,14 +63,14 @@ def print_pairs(several: "SeveralVoices", names: Sequence[str]) -> None:
     print_networks(several.pairs[0].networks)
 
 
-def _print_shared(names: Sequence[str], shared: Sequence["Spans"]) -> None:
+def _print_shared(names: Sequence[str], shared: Sequence[Spans]) -> None:
     for name, spans in zip(names, shared, strict=True):
         if spans:
             times = describe_times(spans)
             print(f"Set aside in {_printable(name)}, as the other has this audio too: {times}.")
 
 
-def print_verdict(verdict: "Verdict", names: Sequence[str]) -> None:
+def print_verdict(verdict: Verdict, names: Sequence[str]) -> None:
     needed = f"'same' needs {ratio_text(verdict.threshold)}"
     ratio = ratio_against(verdict.llr, verdict.threshold)
     print(f"{verdict.decision}: likelihood ratio {ratio} ({needed})")

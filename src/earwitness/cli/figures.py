@@ -21,7 +21,7 @@ _HEADINGS = {
 }
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     rows = [("", *_HEADINGS.values())]
     for name, result in {evaluation.column: evaluation, **evaluation.systems}.items():
         cells = []
@@ -45,7 +45,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         print(f"In brackets: 95% intervals from resampling {evaluation.speakers:,} speakers.")
 
 
-def print_paired(paired: "PairedEvaluation") -> None:
+def print_paired(paired: PairedEvaluation) -> None:
     print_evaluation(paired.evaluation)
     rows = [("", "second - first", "95% interval", "better")]
     for metric, difference in paired.differences.items():
@@ -58,7 +58,7 @@ def print_paired(paired: "PairedEvaluation") -> None:
     print("Actual DCF and Cllr mean something only for natural-log likelihood ratios.")
 
 
-def print_fused(fused: "Fused") -> None:
+def print_fused(fused: Fused) -> None:
     print_evaluation(fused.evaluation)
     print("Each row is calibrated by regressions that never met the trial's speakers.\n")
     weights = [(name, f"{weight:.6g}") for name, weight in fused.weights.items()]
@@ -67,8 +67,8 @@ def print_fused(fused: "Fused") -> None:
     )
 
 
-def print_diarization_errors(evaluation: "DiarizationEvaluation") -> None:
-    def cells(errors: "DiarizationErrors") -> list[str]:
+def print_diarization_errors(evaluation: DiarizationEvaluation) -> None:
+    def cells(errors: DiarizationErrors) -> list[str]:
         speech, *wrong = astuple(errors)[:4]
         shares = (f"{100 * each / speech:.2f}" if speech else "" for each in wrong)
         return [f"{100 * errors.der:.2f}", *shares, f"{speech:,.1f}"]

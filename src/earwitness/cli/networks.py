@@ -33,7 +33,7 @@ def download(
     _print(earwitness.download_networks(*names or ()), json or context.obj)
 
 
-def _print(listed: list["earwitness.NetworkStatus"], json: bool) -> None:
+def _print(listed: list[earwitness.NetworkStatus], json: bool) -> None:
     if json:
         print_json([asdict(each) for each in listed])
         return

@@ -33,7 +33,7 @@ _COSTS = "prior", "miss_cost", "false_accept_cost"
 _FILES = "files", "case_file", "store", "model", "neural", "output", "report", "turns", "recording"
 
 
-def particulars(context: Context) -> "Particulars":
+def particulars(context: Context) -> Particulars:
     from earwitness.case.brief import Particulars
 
     stated = {key: context.params[key] for key in ("case", "examiner", "background", "population")}

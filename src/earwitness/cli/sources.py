@@ -21,7 +21,7 @@ def sources(
     rate: o.Rates = None,
     interleaved: o.Interleaved = None,
     voices: o.Voices = None,
-) -> list["Source"]:
+) -> list[Source]:
     """The parts of the files that the options choose."""
     from earwitness.audio.excerpt import excerpt
     from earwitness.audio.source import Source, as_audio
@@ -62,7 +62,7 @@ def sources(
     return chosen
 
 
-def _refuse_shared_turns(chosen: list["Source"], turns: str, talker: str | None) -> None:
+def _refuse_shared_turns(chosen: list[Source], turns: str, talker: str | None) -> None:
     """Labels that are given once for several files must tell those files apart."""
     from earwitness.audio.excerpt import labels_for
 

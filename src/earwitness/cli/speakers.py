@@ -214,7 +214,7 @@ def upgrade(
     print_table(rows + [(name, f"some {lacking}") for name in found.partly_kept], indent="  ")
 
 
-def _print_answer(voice: "IdentifiedVoice", enrolled: int, *, one_of_several: bool) -> None:
+def _print_answer(voice: IdentifiedVoice, enrolled: int, *, one_of_several: bool) -> None:
     people = f"among {enrolled:,} people" if enrolled > 1 else "with one person enrolled"
     needed = f"{people}, a match needs {ratio_text(voice.threshold)}"
     if voice.ambiguous:
@@ -237,6 +237,6 @@ def _print_result(result: dict[str, object], json: bool) -> None:
         print_table((key.replace("_", " "), str(value)) for key, value in result.items())
 
 
-def _print_people(people: list["earwitness.Person"]) -> None:
+def _print_people(people: list[earwitness.Person]) -> None:
     rows = [(each.name, str(each.recordings), f"{each.seconds:.0f}") for each in people]
     print_table([("name", "recordings", "seconds of speech"), *rows])

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from earwitness.audio.textgrid import read_textgrid
 from earwitness.base.errors import FormatError
 from earwitness.base.types import Seconds
 from earwitness.corpus.lines import has_content, line_error, read_lines
 
-Intervals: TypeAlias = Sequence[tuple[Seconds, Seconds, str]]
+type Intervals = Sequence[tuple[Seconds, Seconds, str]]
 
 SUFFIXES = (".phn", ".textgrid", ".lab")
 """The preferred first."""

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import RandomState  # its stream is frozen, so a seed means one list for good
@@ -20,8 +19,8 @@ from earwitness.corpus.trials import Trials
 
 log = logging.getLogger(__name__)
 
-Pair: TypeAlias = tuple[Recording, Recording]
-Occasion: TypeAlias = Callable[[Recording], str]
+type Pair = tuple[Recording, Recording]
+type Occasion = Callable[[Recording], str]
 
 _LEAST_CHOICE = 100  # of a speaker's recordings, on each side, among which targets are chosen
 _PATIENCE = 20  # draws for each non-target that is wanted

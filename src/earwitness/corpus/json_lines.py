@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.corpus.lines import Line, line_error
 from earwitness.corpus.table import parse_number
 
-Object: TypeAlias = dict[str, Any]
+type Object = dict[str, Any]
 
 _COMMENT = re.compile(r"\s*(#|//)")
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")  # between objects, whether or not an array holds them

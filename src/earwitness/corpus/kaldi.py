@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from earwitness.audio.source import Source
 from earwitness.base.errors import FormatError
@@ -16,8 +15,6 @@ from earwitness.corpus.lines import has_content, line_error, read_lines
 from earwitness.corpus.paths import base_folder
 from earwitness.corpus.recording import Recording
 from earwitness.corpus.table import parse_number
-
-T = TypeVar("T")
 
 # Commands that change only the container, coding or rate of one file, or pick one of its
 # channels. Each comes with the number that it gives the first channel.
@@ -86,7 +83,7 @@ def read_sexes(folder: Path) -> dict[str, Sex | None]:
     return _read_map(folder / "spk2gender", parse_sex)
 
 
-def _read_map(path: Path, parse: Callable[[str], T]) -> dict[str, T]:
+def _read_map[T](path: Path, parse: Callable[[str], T]) -> dict[str, T]:
     """Lines of a key and then a value, which may hold spaces. An absent file has none."""
     entries: dict[str, T] = {}
     for number, line in read_lines(path) if path.exists() else ():

@@ -8,13 +8,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 from earwitness.base.errors import FormatError
 from earwitness.base.types import PathLike
 
-Line: TypeAlias = tuple[int, str]
-Row: TypeAlias = tuple[int, list[str]]
+type Line = tuple[int, str]
+type Row = tuple[int, list[str]]
 
 # What a spreadsheet would run as a formula, or a reader would drop or strip.
 _NEEDS_GUARD = re.compile(r'"*[-=+@#\s]|[,;"]+\Z|.*\s\Z', re.DOTALL)

@@ -74,7 +74,7 @@ def _with_labels(recordings: list[Recording]) -> Iterator[Recording]:
     def labels_in(folder: Path) -> dict[str, list[str]]:
         try:
             names = sorted(entry.name for entry in folder.iterdir())
-        except (OSError, ValueError):  # reported with the recording, when it is opened
+        except OSError, ValueError:  # reported with the recording, when it is opened
             return {}
         labels = defaultdict(list)
         for suffix in annotations.SUFFIXES:

@@ -23,7 +23,7 @@ class Layout:
     open_ended: bool = False
 
     @classmethod
-    def of(cls, form: str, delimiter: str | None) -> "Layout":
+    def of(cls, form: str, delimiter: str | None) -> Layout:
         names = form.removesuffix(MORE).split()
         roles = {name: column for column, name in enumerate(names) if name != "_"}
         return cls(delimiter, roles, len(names), open_ended=form.endswith(MORE))
@@ -75,7 +75,7 @@ class Schema:
                 roles[role] = columns[0]
         return roles
 
-    def with_columns(self, columns: str) -> "Schema":
+    def with_columns(self, columns: str) -> Schema:
         """This kind of list in the one form that the user gives, such as `label,model,test`."""
         names = columns.replace(",", " ").removesuffix(MORE).split()
         known = dict.fromkeys([*self.headings, *(role.lower() for role in self.looks)])

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from earwitness.corpus.trials import TRIAL_LIST, Trials, trials_from
 
 log = logging.getLogger(__name__)
 
-ScoreForm: TypeAlias = Literal["tsv", "kaldi", "nist", "nist2006"]
+type ScoreForm = Literal["tsv", "kaldi", "nist", "nist2006"]
 
 # The Bayes threshold at NIST's 2006 costs: a miss 10, a false alarm 1, and 1% targets.
 NIST_2006_THRESHOLD = math.log(0.99 / (10 * 0.01))

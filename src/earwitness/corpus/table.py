@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from earwitness.corpus.lines import (
     split_rows,
 )
 from earwitness.corpus.schema import Schema
-
-T = TypeVar("T")
 
 SAMPLE_LINES = 300
 # Blocks this small stay in the cache, and are gone before the garbage collector looks at them.
@@ -124,7 +121,7 @@ class Table:
                 raise self.error(row, str(error)) from error
         return numbers
 
-    def convert(self, column: Column, parse: Callable[[str], T]) -> list[T]:
+    def convert[T](self, column: Column, parse: Callable[[str], T]) -> list[T]:
         """Parse each distinct value. A ValueError is reported at the first line that holds it."""
         parsed = []
         for code, value in enumerate(column.values):

@@ -59,7 +59,7 @@ class TimeColumns:
     decimal: str
 
     @classmethod
-    def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]]) -> "TimeColumns":
+    def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]]) -> TimeColumns:
         """Raises a `TimeError` if ignoring a column could give a row another person's speech."""
         columns, unknown = _named(header)
         if "offset" in columns:  # the start in NeMo's lists, but the end after an onset

@@ -111,7 +111,7 @@ class Trials:
     spoofs: int = 0
 
     @classmethod
-    def of(cls, pairs: Iterable[tuple[str, str]], is_target: ArrayLike | None = None) -> "Trials":
+    def of(cls, pairs: Iterable[tuple[str, str]], is_target: ArrayLike | None = None) -> Trials:
         """Trials from (model, test) names."""
         models: dict[str, int] = {}
         tests: dict[str, int] = {}

@@ -51,7 +51,7 @@ class Resamples:
     draws: NDArray[np.uint8]
 
     @classmethod
-    def draw(cls, speakers: Speakers, count: int | None = None) -> "Resamples":
+    def draw(cls, speakers: Speakers, count: int | None = None) -> Resamples:
         """Seeded draws: by default 1,000, falling to 200 between 1 and 5 million trials."""
         if count is None:
             count = min(1000, max(200, 10**9 // len(speakers.model)))
@@ -129,7 +129,7 @@ def compare(
         drawn.measure(column, key.is_target, both, Costs(), normalise=True)
         for column in (baseline, scores)
     )
-    changes = np.array(list(map(_change, old_rows[:, 0], new_rows[:, 0])))
+    changes = np.array(list(map(_change, old_rows[:, 0], new_rows[:, 0], strict=True)))
     interval = _interval(changes) if len(changes) else None
     return Comparison(old.eer, new.eer, _change(old.eer, new.eer), interval)
 

@@ -27,7 +27,7 @@ def plot_contours(
     *,
     phones: Segmenter | None = None,
     curve: Curve = "dct",
-) -> "Figure":
+) -> Figure:
     """Pitch above energy, for a stretch of a recording.
 
     Syllables come from `phones`, whose boundaries are drawn too, or else from energy valleys.
@@ -67,7 +67,7 @@ def plot_contours(
 
 
 def _trace(
-    axes: "Axes", frames: Floats, values: Floats, span: tuple[float, float], style: str, label: str
+    axes: Axes, frames: Floats, values: Floats, span: tuple[float, float], style: str, label: str
 ) -> None:
     times = (frames + 0.5) / FRAME_RATE
     shown = ~((times < span[0]) | (times > span[1]))  # keeps the NaN that break the line
@@ -75,7 +75,7 @@ def _trace(
 
 
 def _boundaries(
-    axes: "Axes",
+    axes: Axes,
     analysis: Analysis,
     segmenter: Segmenter,
     span: tuple[float, float],
@@ -89,7 +89,7 @@ def _boundaries(
 
 
 def _name_phones(
-    axes: "Axes", analysis: Analysis, phones: Segmenter, span: tuple[float, float]
+    axes: Axes, analysis: Analysis, phones: Segmenter, span: tuple[float, float]
 ) -> None:
     units = analysis[phones]
     middles = (units.starts + units.ends) / (2 * FRAME_RATE)

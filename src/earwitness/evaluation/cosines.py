@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from earwitness.corpus.trials import Trials
 
 log = logging.getLogger(__name__)
 
-Enrollments: TypeAlias = Mapping[str, Sequence[str]]
+type Enrollments = Mapping[str, Sequence[str]]
 
 _BLOCK = 1024  # trials
 

@@ -43,7 +43,7 @@ class DiarizationErrors:
         wrong = self.missed + self.false_alarm + self.confusion
         return wrong / self.speech if self.speech else float(wrong > 0)
 
-    def __add__(self, other: "DiarizationErrors") -> "DiarizationErrors":
+    def __add__(self, other: DiarizationErrors) -> DiarizationErrors:
         pairs = zip(astuple(self), astuple(other), strict=True)
         return DiarizationErrors(*(mine + theirs for mine, theirs in pairs))
 
@@ -106,7 +106,7 @@ def _depth(times: Floats, cuts: Floats) -> Floats:
     return np.asarray(begun - ended, float)
 
 
-def _talking(turns: Sequence[Turn], cuts: Floats) -> "csr_array[np.float64]":
+def _talking(turns: Sequence[Turn], cuts: Floats) -> csr_array[np.float64]:
     """How many turns each name has in each stretch, (names, stretches).
 
     It is sparse, since a poor system may give every turn a name of its own.

@@ -40,7 +40,7 @@ class Result(Metrics):
     nontargets: int
     unscored: int
     intervals: dict[str, Interval] = field(repr=False)
-    by_sex: dict[Sex, "Result"] = field(repr=False)
+    by_sex: dict[Sex, Result] = field(repr=False)
     resampled: Floats = field(repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:

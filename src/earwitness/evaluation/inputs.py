@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,10 +23,10 @@ log = logging.getLogger(__name__)
 _RTTM_NAME = re.compile(r"[^.].*\.rttm(\.gz)?", re.IGNORECASE)
 _RTTM_LINE = re.compile(rb"(?m)^\W{0,9}(SPEAKER|SPKR-INFO)\s.*<NA>")
 
-Scored: TypeAlias = Scores | Embeddings | PathLike
+type Scored = Scores | Embeddings | PathLike
 """What one system made of some trials: its scores or its embeddings, or the file of either."""
 
-ForEach: TypeAlias = str | Sequence[str | None] | None
+type ForEach = str | Sequence[str | None] | None
 """One choice for every file, or one for each."""
 
 

@@ -28,7 +28,7 @@ _WIDEST_LOG10 = 30.0
 _LONGEST_LABEL = 32
 
 
-def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> "Figure":
+def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> Figure:
     """Miss against false-accept rate on normal-deviate axes. The first system is drawn bold."""
     from scipy.special import ndtri
 
@@ -38,7 +38,7 @@ def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> "Figure":
     poorest = 0.0
     for scores in systems.values():
         rates = _det_curve(*_classes(scores, is_target))
-        poorest = max(poorest, rates.min(axis=0).max())
+        poorest = max(poorest, float(rates.min(axis=0).max()))
         miss, false_accept = ndtri(np.clip(rates, 1e-9, 0.999))
         colour, dashes = next(styles) if lines else ("black", "-")
         width, layer = (1.2, 2) if lines else (2.0, 3)
@@ -62,7 +62,7 @@ def det_plot(systems: Mapping[str, Floats], is_target: Mask) -> "Figure":
 
 def tippett_plot(
     targets: Floats, nontargets: Floats, *, case: float | Sequence[float] | None = None
-) -> "Figure":
+) -> Figure:
     """How strong the evidence is in each kind of trial, with a `case`'s ratio or ratios marked.
 
     All three are natural-log likelihood ratios. Evenly spaced quantiles of each class draw the
@@ -91,7 +91,7 @@ def tippett_plot(
     return figure
 
 
-def cross_entropy_plot(llrs: Floats, is_target: Mask) -> "Figure":
+def cross_entropy_plot(llrs: Floats, is_target: Mask) -> Figure:
     """Empirical cross-entropy against the prior. At even odds it is Cllr.
 
     ECE = π mean_tar log₂(1 + e^(-s-λ)) + (1 - π) mean_non log₂(1 + e^(s+λ)), with λ = logit π.
@@ -119,7 +119,7 @@ def cross_entropy_plot(llrs: Floats, is_target: Mask) -> "Figure":
     return figure
 
 
-def canvas(across: str, up: str, size: tuple[float, float] = (4.6, 4.2)) -> tuple["Figure", "Axes"]:
+def canvas(across: str, up: str, size: tuple[float, float] = (4.6, 4.2)) -> tuple[Figure, Axes]:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from earwitness.audio.rttm import Turn, parse_rttm
 from earwitness.audio.source import Spans
@@ -21,8 +21,7 @@ from earwitness.voices.diarization import Diarization
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-Turns: TypeAlias = PathLike | Diarization | Sequence[Diarization] | Mapping[str, Sequence[Turn]]
+type Turns = PathLike | Diarization | Sequence[Diarization] | Mapping[str, Sequence[Turn]]
 """An RTTM file, a folder of them, what `diarize` gave, or each recording's turns by its name."""
 
 _REGION = re.compile(r"(\S.*?)\s+\S+\s+(\d+\.?\d*)\s+(\d+\.?\d*)")
@@ -100,7 +99,7 @@ def _turns(given: Turns) -> dict[str, Sequence[Turn]]:
     return dict(recordings)
 
 
-def _by_name(items: Iterable[tuple[str, T]], where: str = "") -> dict[str, T]:
+def _by_name[T](items: Iterable[tuple[str, T]], where: str = "") -> dict[str, T]:
     """Recordings by their names as an RTTM is meant to hold them, with `_` for spaces."""
     found = {}
     for given, value in items:

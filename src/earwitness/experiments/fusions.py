@@ -1,7 +1,6 @@
 """The scores behind each row of the tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from earwitness.fusion.evidence import CONDITIONS, Development, Evidence
 from earwitness.fusion.svm import train_svm
 from earwitness.parallel.workspace import Workspace
 
-Fused: TypeAlias = Mapping[tuple[str, ...], Floats]
+type Fused = Mapping[tuple[str, ...], Floats]
 """The scores of each row, by its systems."""
 
 _RECORDINGS = CONDITIONS.index("enrolment recordings")

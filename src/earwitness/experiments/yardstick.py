@@ -42,7 +42,7 @@ class Yardstick:
     tested: list[Source]
 
     @staticmethod
-    def read(folder: PathLike) -> "Yardstick":
+    def read(folder: PathLike) -> Yardstick:
         """A corpus folder that holds labelled lists named `trials*`, and perhaps `enrollments*`."""
         corpus, lists = read_corpus(folder), _read_lists(Path(folder))
         enrollments, thinned = _read_enrollments(Path(folder)), {}

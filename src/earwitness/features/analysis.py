@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -16,11 +16,8 @@ from earwitness.features.bands import RATES, Band, resample
 from earwitness.features.quality import Quality
 from earwitness.features.spectrum import FRAME_RATE, Framing, power_spectrum
 
-T_co = TypeVar("T_co", covariant=True)
-T = TypeVar("T")
 
-
-class Step(Stored, ABC, Generic[T_co]):
+class Step[T](Stored, ABC):
     """Something computed from a recording: cepstra, a recogniser, a system's summary.
 
     Steps with equal content are one step, so all who ask for it share the result.
@@ -30,7 +27,7 @@ class Step(Stored, ABC, Generic[T_co]):
     """Whether training keeps the result on disk. The result must then be storable."""
 
     @abstractmethod
-    def compute(self, analysis: "Analysis") -> T_co:
+    def compute(self, analysis: Analysis) -> T:
         """Do the work. Callers write `analysis[step]` instead, and never alter what they get."""
 
 
@@ -68,7 +65,7 @@ class FrontEnd(Stored, tag="front-end"):
                 samples = _frames_of(samples, kept, RATE)
             yield samples
 
-    def analyse(self, samples: Floats, band: Band) -> "Analysis":
+    def analyse(self, samples: Floats, band: Band) -> Analysis:
         """An analysis of 16 kHz samples in one band."""
         return Analysis(resample(samples, RATE, RATES[band]), RATES[band], self)
 
@@ -104,7 +101,7 @@ class Analysis:
         self._samples: Floats | None = None
         self._results: dict[str, Any] = {}
 
-    def __getitem__(self, step: Step[T]) -> T:
+    def __getitem__[T](self, step: Step[T]) -> T:
         """The result of a step: from memory, else from disk, else computed now."""
         if step.key not in self._results:
             path = self._cache / step.key if self._cache and step.costly else None

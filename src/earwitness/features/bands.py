@@ -1,12 +1,12 @@
 """The two bands in which recordings are analysed and compared."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import soxr
 
 from earwitness.base.types import Floats
 
-Band: TypeAlias = Literal["telephone", "full"]
+type Band = Literal["telephone", "full"]
 
 RATES: dict[Band, int] = {"telephone": 8000, "full": 16000}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import scipy.fft
@@ -21,7 +21,7 @@ from earwitness.features.spectrum import Filterbank, Framing, frame_view, log_fi
 from earwitness.hub.catalogue import EMBEDDERS, Published
 from earwitness.hub.fetch import fetch
 
-Inputs: TypeAlias = Callable[[Floats], list[NDArray[Any]]]
+type Inputs = Callable[[Floats], list[NDArray[Any]]]
 """From (N,) samples to a network's inputs, in their order."""
 
 # Exports without sherpa-onnx's metadata are known by what their toolkit calls the input.

@@ -17,7 +17,7 @@ class Quality(Stored, tag="quality"):
     snr: float
     bandwidth: Hertz
 
-    def __add__(self, other: "Quality") -> "Quality":
+    def __add__(self, other: Quality) -> Quality:
         seconds = self.seconds + other.seconds
         share = other.seconds / seconds if seconds else 0.0
         return Quality(

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from earwitness.base.errors import ModelError
-from earwitness.features.pooling import mend_pooling
 
 
 def open_session(network: Path | bytes, name: str) -> Any:
@@ -23,15 +22,8 @@ def open_session(network: Path | bytes, name: str) -> Any:
     # Both keep memory for shapes seen before, and gain nothing when each input has a new length.
     options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 4  # Failures arrive as exceptions.
-    if isinstance(network, Path):
-        # A network that is opened from memory must be told where any separate weights are.
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", str(network.parent)
-        )
     try:
-        content = bytearray(network.read_bytes() if isinstance(network, Path) else network)
-        source = bytes(content) if mend_pooling(content) else network
-        return onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise ModelError(f"{name}: is not a usable ONNX network ({one_line(error)})") from error
 

@@ -37,7 +37,7 @@ class Caution(Stored, tag="caution"):
         impostors: float,
         targets: float,
         confidence: float | None = None,
-    ) -> "Caution":
+    ) -> Caution:
         """The least caution with which no fold of cross-validated ratios errs too often.
 
         Args:

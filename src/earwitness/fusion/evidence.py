@@ -60,13 +60,11 @@ class Evidence(Stored):
     likeness: dict[str, Floats] = field(default_factory=dict)
 
     @staticmethod
-    def join(parts: Sequence["Evidence"]) -> "Evidence":
+    def join(parts: Sequence[Evidence]) -> Evidence:
         return Evidence._combined(parts, np.concatenate)
 
     @staticmethod
-    def _combined(
-        parts: Sequence["Evidence"], combine: Callable[[list[Floats]], Floats]
-    ) -> "Evidence":
+    def _combined(parts: Sequence[Evidence], combine: Callable[[list[Floats]], Floats]) -> Evidence:
         """Evidence whose every array is made from the parts' matching arrays."""
 
         def each(tables: list[dict[str, Floats]]) -> dict[str, Floats]:
@@ -89,7 +87,7 @@ class Evidence(Stored):
         columns = [self.scores[name] for name in systems] + [self.likeness[n] for n in likened]
         return np.column_stack(columns).astype(np.float64)
 
-    def with_likeness(self, system: str, values: Floats, among: Sequence[str]) -> "Evidence":
+    def with_likeness(self, system: str, values: Floats, among: Sequence[str]) -> Evidence:
         """With one system's likeness set to its part of `values`, which are those of `among`."""
         if system not in among:
             return self
@@ -98,7 +96,7 @@ class Evidence(Stored):
         table = np.broadcast_to(own, self.likeness[system].shape)
         return replace(self, likeness=self.likeness | {system: table})
 
-    def rows(self, chosen: Mask | Ints) -> "Evidence":
+    def rows(self, chosen: Mask | Ints) -> Evidence:
         return Evidence._combined([self], lambda arrays: arrays[0][chosen])
 
 
@@ -123,13 +121,13 @@ class Development(Stored):
         same: Mask = self.speakers[:, 0] == self.speakers[:, 1]
         return same
 
-    def rows(self, chosen: Mask | Ints) -> "Development":
+    def rows(self, chosen: Mask | Ints) -> Development:
         share = self.is_target[chosen].sum() / self.is_target.sum()
         columns = self.speakers[chosen], self.folds[chosen], self.importance[chosen]
         occasions = max(round(share * self.occasions), 1)
         return Development(self.evidence.rows(chosen), *columns, occasions)
 
-    def sample(self, targets: int, nontargets: int) -> "Development":
+    def sample(self, targets: int, nontargets: int) -> Development:
         """At most so many trials of each kind, chosen at random but always alike."""
         order = np.random.default_rng(0).permutation(len(self.folds))
         same = self.is_target[order]

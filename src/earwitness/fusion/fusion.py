@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from earwitness.fusion.guard import Guard
 from earwitness.fusion.logistic import Logistic, Scale, train_logistic
 from earwitness.fusion.svm import Svm, train_svm
 
-Method: TypeAlias = Literal["logistic", "svm"]
+type Method = Literal["logistic", "svm"]
 
 _TARGETS, _NONTARGETS = 20_000, 100_000  # most trials that a regression learns from
 _QUANTILES = 4001
@@ -114,14 +114,14 @@ class Fusion(Stored, tag="fusion"):
         """The lowest false-accept rate that `threshold` takes."""
         return (self.inherited or self.validation).least_rate(self.bounds[1])
 
-    def inheriting(self, base: "Fusion") -> "Fusion":
+    def inheriting(self, base: Fusion) -> Fusion:
         """This fusion, with the base's bounds and false-accept rates where those reach further."""
         bounds = min(self.bounds[0], base.bounds[0]), max(self.bounds[1], base.bounds[1])
         theirs = base.inherited or base.validation
         further = theirs.least_rate(bounds[1]) < self.validation.least_rate(bounds[1])
         return replace(self, bounds=bounds, inherited=theirs if further else None)
 
-    def rescaled(self, systems: Collection[str], trials: Development) -> "Fusion":
+    def rescaled(self, systems: Collection[str], trials: Development) -> Fusion:
         """This fusion, for a back end in which these systems score on another scale."""
         if not (columns := [i for i, name in enumerate(self.systems) if name in systems]):
             return self

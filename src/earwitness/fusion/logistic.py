@@ -26,7 +26,7 @@ class Scale(Stored, tag="scale"):
     spread: Floats
 
     @staticmethod
-    def of(table: Floats, weights: Floats) -> "Scale":
+    def of(table: Floats, weights: Floats) -> Scale:
         centre = weights @ table
         spread = np.sqrt(weights @ (table - centre) ** 2)
         return Scale(centre, np.where(spread > 1e-6, spread, 1.0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import soxr
@@ -13,7 +13,7 @@ from earwitness.audio.source import Source, check_finite, check_form, to_float
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Floats, Hertz, Seconds
 
-Chunk: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
+type Chunk = bytes | bytearray | memoryview | NDArray[Any]
 """Bytes in the stream's encoding, or (N,) samples on the scales that a `Signal` takes."""
 
 ENCODINGS = ("s16le", "mulaw", "alaw")

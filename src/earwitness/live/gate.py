@@ -31,17 +31,17 @@ class Speech:
     spoken: Mask
 
     @staticmethod
-    def none() -> "Speech":
+    def none() -> Speech:
         return Speech(np.empty((0, _HOP), np.float32), np.empty(0, bool))
 
     @property
     def seconds(self) -> Seconds:
         return int(self.spoken.sum()) / FRAME_RATE
 
-    def __add__(self, other: "Speech") -> "Speech":
+    def __add__(self, other: Speech) -> Speech:
         return Speech(np.vstack([self.frames, other.frames]), np.r_[self.spoken, other.spoken])
 
-    def split(self, seconds: Seconds) -> tuple["Speech", "Speech"]:
+    def split(self, seconds: Seconds) -> tuple[Speech, Speech]:
         """The frames that hold the first so much speech, and the rest."""
         end = np.searchsorted(np.cumsum(self.spoken), round(seconds * FRAME_RATE), "right")
         frames, spoken = self.frames, self.spoken

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from earwitness.fusion.fusion import Fusion
 from earwitness.verdict import Decision, decide
 
-Event: TypeAlias = Literal["verdict", "speaker_changed"]
+type Event = Literal["verdict", "speaker_changed"]
 
 _LOOKS = 2.0
 """Independent looks that all of those at one voice are worth, since each holds the one before."""

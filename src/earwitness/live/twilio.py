@@ -7,13 +7,11 @@ import base64
 import json
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from earwitness.base.errors import AudioError, FormatError
 from earwitness.live.stream import Stream, Update
 from earwitness.store.store import Store
-
-T = TypeVar("T")
 
 
 class TwilioCall:
@@ -94,7 +92,7 @@ class TwilioCall:
         return self._stream.push(audio)
 
 
-def _field(message: object, name: str, kind: type[T], default: T | None = None) -> T:
+def _field[T](message: object, name: str, kind: type[T], default: T | None = None) -> T:
     value = message.get(name, default) if isinstance(message, Mapping) else None
     if not isinstance(value, kind):
         raise FormatError(f"a message from Twilio has no usable `{name}`")

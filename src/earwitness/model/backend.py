@@ -27,7 +27,7 @@ class Branch(Stored, tag="branch"):
     scorers: dict[str, Scorer[Any, Any, Any]]
     fusions: tuple[Fusion, ...] = ()
 
-    def only(self, names: Collection[str]) -> "Branch":
+    def only(self, names: Collection[str]) -> Branch:
         """These systems' scorers, and the fusions that need no others."""
         return Branch(
             {name: scorer for name, scorer in self.scorers.items() if name in names},

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,12 +17,10 @@ from earwitness.model.pooled import pool
 from earwitness.model.voiceprint import Summary
 from earwitness.parallel.workspace import Workspace
 
-T = TypeVar("T")
-
 _TESTS_A_TASK, _SPEAKERS_AT_ONCE = 64, 256
 
 
-def weigh_in_blocks(
+def weigh_in_blocks[T](
     space: Workspace,
     backend: Backend,
     load: Callable[[T], Summary],

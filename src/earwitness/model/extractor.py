@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from earwitness.model.voiceprint import Summary, require_speech
 from earwitness.systems.default.network import NetworkSystem
 from earwitness.systems.system import System
 
-Systems: TypeAlias = dict[str, System[Any]]
+type Systems = dict[str, System[Any]]
 
 
 class Extractor(Stored, tag="extractor"):
@@ -43,14 +43,14 @@ class Extractor(Stored, tag="extractor"):
         """The systems that need a network from outside the model."""
         return networks_among(self.systems["telephone"])
 
-    def only(self, names: Container[str]) -> "Extractor":
+    def only(self, names: Container[str]) -> Extractor:
         systems = {
             band: {name: system for name, system in own.items() if name in names}
             for band, own in self.systems.items()
         }
         return replace(self, systems=systems)
 
-    def using(self, networks: Sequence[Network | PathLike]) -> "Extractor":
+    def using(self, networks: Sequence[Network | PathLike]) -> Extractor:
         """The systems that can run on these networks. A network that none can use is refused."""
         found: Systems = {}
         for each in networks:

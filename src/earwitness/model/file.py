@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -14,8 +14,6 @@ import earwitness.voices.front_end  # noqa: F401
 from earwitness.base.errors import ModelError
 from earwitness.base.stored import deserialise, serialise
 from earwitness.model.migration import migrate
-
-T = TypeVar("T")
 
 FORMAT, VERSION = "earwitness-model", 2
 _HEADER, _BODY = "model.json", "model.safetensors"
@@ -46,7 +44,7 @@ def pack(body: object, header: dict[str, Any]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, name: str, kind: type[T]) -> T:
+def unpack[T](data: bytes, name: str, kind: type[T]) -> T:
     """The body of a file in this or any earlier format."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

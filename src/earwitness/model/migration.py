@@ -6,11 +6,11 @@ comes from today's code: a screen that cuts music out, and leaves plain speech a
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.voices.detector import MusicScreen
 
-Node: TypeAlias = dict[str, Any]
+type Node = dict[str, Any]
 
 
 def _node(tag: str, **fields: Any) -> Node:

@@ -42,7 +42,7 @@ class Model(Stored, tag="model"):
         return pack(self, {"fingerprint": self.key, **halves, "card": self.card})
 
     @staticmethod
-    def from_bytes(data: bytes, name: str) -> "Model":
+    def from_bytes(data: bytes, name: str) -> Model:
         return unpack(data, name, Model)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.audio.held import hold_channels, timeline
 from earwitness.audio.source import Signal, Source, Spans, merge_spans
@@ -13,8 +13,8 @@ from earwitness.model.listener import WITHOUT_SPEECH, Heard, Listener, choose
 from earwitness.voices.common import find_common
 from earwitness.voices.sketch import Sketch
 
-Channels: TypeAlias = Sequence[Source | Signal]
-SideBySide: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+type Channels = Sequence[Source | Signal]
+type SideBySide = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
 _MOST = 0.75  # of a recording must be in an excerpt of it, for the two to count as one
 
@@ -35,7 +35,7 @@ class Pair:
     as_one: bool = False
 
     @staticmethod
-    def of(listener: Listener, each: SideBySide, a: Source | Signal, b: Source | Signal) -> "Pair":
+    def of(listener: Listener, each: SideBySide, a: Source | Signal, b: Source | Signal) -> Pair:
         """`each` maps a function over the two sides, as `map` would.
 
         An excerpt of the other recording keeps its audio, and meets the rest of that recording.

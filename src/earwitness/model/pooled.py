@@ -1,13 +1,12 @@
 """Pooling a person's recordings, so that a little of one band takes nothing from the other."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from earwitness.base.types import Seconds
 from earwitness.model.backend import Backend
 from earwitness.model.voiceprint import Probe, Speaker, Summary, Voiceprint
 
-Pooled: TypeAlias = tuple[Speaker, ...]
+type Pooled = tuple[Speaker, ...]
 """A person from all of their recordings, then from the wideband ones if those are only some."""
 
 # Wideband speech stands alone if there is this much of it, or it is this share of the whole.

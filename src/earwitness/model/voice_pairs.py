@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from earwitness.base.types import Floats, Ints
 from earwitness.fusion.evidence import Evidence
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class VoicePairs(Generic[T]):
+class VoicePairs[T]:
     """Every trial has at least one pair, which lacks a side if the trial cannot be scored.
 
     Attributes:
@@ -35,7 +32,7 @@ class VoicePairs(Generic[T]):
         models: Sequence[Sequence[Sequence[T]]],
         tests: Sequence[Sequence[T]],
         trials: tuple[Ints, Ints],
-    ) -> "VoicePairs[T]":
+    ) -> VoicePairs[T]:
         """From the voices of each model and of each test. A model's voice pools some recordings."""
         enrolments: list[Sequence[T]] = [*chain(*models), ()]
         tested: list[T | None] = [*chain(*tests), None]

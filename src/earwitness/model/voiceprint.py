@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import add
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.base.errors import AudioError
 from earwitness.base.stored import Stored
@@ -11,7 +11,7 @@ from earwitness.base.types import Seconds
 from earwitness.features.bands import Band
 from earwitness.features.quality import Quality
 
-Parts: TypeAlias = dict[Band, dict[str, Any]]
+type Parts = dict[Band, dict[str, Any]]
 
 
 class Voiceprint(Stored):
@@ -33,7 +33,7 @@ class Voiceprint(Stored):
 class Summary(Voiceprint, tag="summary"):
     """What an extractor makes of one recording. It stays valid under any back end."""
 
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: Summary) -> Summary:
         """Two pieces of a recording, as one."""
         return Summary(
             *merge([self, other], self.parts, lambda _band, _name, parts: reduce(add, parts))

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.parallel.mapping import Workers, in_order, portable
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class _Cluster(Workers):
@@ -17,7 +14,7 @@ class _Cluster(Workers):
         super().__init__()
         self.client = client
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         # The function holds the model. As a task's result it reaches each worker once, and unlike
         # scattered data it can be made again when the worker that held it dies.
         whole = portable(function)
@@ -46,5 +43,5 @@ def connect(scheduler: str) -> Iterator[Workers]:
         yield _Cluster(client)
 
 
-def _call(function: Callable[[T], R], task: Callable[[], T]) -> R:
+def _call[T, R](function: Callable[[T], R], task: Callable[[], T]) -> R:
     return function(task())

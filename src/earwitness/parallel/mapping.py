@@ -4,12 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from earwitness.base.stored import defining_modules
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Workers:
@@ -18,7 +15,7 @@ class Workers:
     def __init__(self, jobs: int = 1) -> None:
         self.jobs, self._threads = jobs, ThreadPoolExecutor(jobs)
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Apply a function to every task; results come in order, and few are held at once."""
         if self.jobs == 1:
             return map(function, tasks)
@@ -28,7 +25,7 @@ class Workers:
         self._threads.shutdown(cancel_futures=True)
 
 
-def in_order(submit: Callable[[T], Any], tasks: Iterable[T], ahead: int) -> Iterator[Any]:
+def in_order[T](submit: Callable[[T], Any], tasks: Iterable[T], ahead: int) -> Iterator[Any]:
     """The results of the futures that `submit` gives, with only so many waiting."""
     pending: deque[Any] = deque()
     for task in tasks:
@@ -39,7 +36,7 @@ def in_order(submit: Callable[[T], Any], tasks: Iterable[T], ahead: int) -> Iter
         yield pending.popleft().result()
 
 
-def portable(function: Callable[[T], R]) -> Callable[[T], R]:
+def portable[T, R](function: Callable[[T], R]) -> Callable[[T], R]:
     """The function for another process, which must know every stored class that this one does."""
     modules = defining_modules()
 

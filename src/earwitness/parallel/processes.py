@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -23,9 +23,6 @@ from earwitness.base.collector import collect_seldom
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic_write
 from earwitness.parallel.mapping import Workers, in_order, portable
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MANY_TASKS = 200
 """Tasks in one list, usually recordings, from which processes repay their start."""
@@ -46,7 +43,7 @@ class Processes(Workers):
         self.scratch = scratch
         self.pool: Any = None
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         if self.pool is None:
             rest = iter(tasks)
             first = list(islice(rest, MANY_TASKS))
@@ -69,7 +66,7 @@ class Processes(Workers):
             self.pool = ProcessPoolExecutor(self.jobs, initializer=prepare, env=_ENVIRONMENT)
             self.pool.submit(int)
 
-    def _map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def _map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         import cloudpickle
         from loky import BrokenProcessPool
 

@@ -6,15 +6,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from earwitness.base.outputs import write_error
 from earwitness.base.types import PathLike
 from earwitness.parallel.dataset import Dataset, Item
 from earwitness.parallel.mapping import Workers
 from earwitness.parallel.workers import start_workers
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Workspace:
     cache: Path
     scratch: Path
 
-    def dataset(self, items: Sequence[Item[T]], batch: int = 16) -> Dataset[T]:
+    def dataset[T](self, items: Sequence[Item[T]], batch: int = 16) -> Dataset[T]:
         return Dataset(items, self.workers, batch, self.scratch, self.cache / "trained")
 
 

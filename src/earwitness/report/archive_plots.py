@@ -20,7 +20,7 @@ _POINTS = 2000  # from which they are drawn as one image
 _DECADE = math.log(10)
 
 
-def rank_plot(hits: Sequence[float], others: Sequence[float]) -> "Figure":
+def rank_plot(hits: Sequence[float], others: Sequence[float]) -> Figure:
     """Every compared voice's ratio, best first, with the hits marked."""
     figure, axes = canvas("Voices, best first", "Likelihood ratio", size=(8.5, 3.2))
     llr = np.r_[hits, others]
@@ -34,7 +34,7 @@ def rank_plot(hits: Sequence[float], others: Sequence[float]) -> "Figure":
     return figure
 
 
-def fit_plot(own: Floats, other: Floats, misnamed: Floats) -> "Figure":
+def fit_plot(own: Floats, other: Floats, misnamed: Floats) -> Figure:
     """Each recording's ratio with its own name against that with the best other name."""
     figure, axes = canvas("Ratio with its own name", "With the closest other name", size=(7.5, 4.6))
     wrong = misnamed > 0
@@ -47,7 +47,7 @@ def fit_plot(own: Floats, other: Floats, misnamed: Floats) -> "Figure":
     return figure
 
 
-def likeness_plot(llr: Floats, sizes: Mapping[str, int]) -> "Figure":
+def likeness_plot(llr: Floats, sizes: Mapping[str, int]) -> Figure:
     """The ratios of voices in order of person, with so many voices for each name."""
     from matplotlib.colors import LinearSegmentedColormap
     from matplotlib.patches import Rectangle
@@ -77,12 +77,12 @@ def likeness_plot(llr: Floats, sizes: Mapping[str, int]) -> "Figure":
     return figure
 
 
-def _points(axes: "Axes", x: Floats, y: Floats, colour: str, area: float, label: str) -> None:
+def _points(axes: Axes, x: Floats, y: Floats, colour: str, area: float, label: str) -> None:
     axes.set_axisbelow(True)
     axes.scatter(x, y, area, colour, lw=0, alpha=0.7, label=label, rasterized=len(x) > _POINTS)
 
 
-def _ratio_ticks(axis: "Axis") -> None:
+def _ratio_ticks(axis: Axis) -> None:
     from matplotlib.ticker import MultipleLocator
 
     axis.set_major_locator(MultipleLocator(_DECADE))

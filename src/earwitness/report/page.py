@@ -43,7 +43,7 @@ def render(template: str, /, **values: object) -> str:
     return page.encode(errors="replace").decode()
 
 
-def embedded(figure: "Figure") -> str:
+def embedded(figure: Figure) -> str:
     """A figure as an SVG data URI. The same figure always gives the same text."""
     import matplotlib
 

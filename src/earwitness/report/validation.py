@@ -63,7 +63,7 @@ class Trials:
     limits_are_own: bool
 
     @staticmethod
-    def behind(model: Model, band: Band, fusion: Fusion) -> "Trials":
+    def behind(model: Model, band: Band, fusion: Fusion) -> Trials:
         card = _calibrating(model.card, band, fusion)
         if "adapted_from" in card:
             earlier = _calibrating(card["adapted_from"], band, fusion)["calibrated_on"][band]

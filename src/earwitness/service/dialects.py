@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,14 +11,14 @@ from earwitness.live.stream import Stream, Update
 from earwitness.live.twilio import TwilioCall
 from earwitness.store.store import Store
 
-Incoming: TypeAlias = bytes | dict[str, Any]
+type Incoming = bytes | dict[str, Any]
 """Audio, or a text message that has been parsed."""
 
 
 def parse(text: str) -> dict[str, Any]:
     try:
         message = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         message = None
     if not isinstance(message, dict):
         raise out_of_turn("a text message must be a JSON object")

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from starlette.requests import Request
 
@@ -15,8 +14,6 @@ from earwitness.service.length import lasts_over
 from earwitness.service.limits import Limits
 from earwitness.service.places import Places
 
-T = TypeVar("T")
-
 _SHORT: Seconds = 60
 
 
@@ -26,7 +23,7 @@ class Lane:
     def __init__(self, name: str, threads: int) -> None:
         self._pool, self._free = ThreadPoolExecutor(threads, name), asyncio.Semaphore(threads)
 
-    async def run(self, job: Callable[[], T], request: Request | None = None) -> T:
+    async def run[T](self, job: Callable[[], T], request: Request | None = None) -> T:
         """The job's result. It is not begun if the client of `request` left while it waited."""
         waited = self._free.locked()
         async with self._free:
@@ -45,7 +42,7 @@ class Lanes:
         self.long_places = Places(limits.long_queue, "long recordings", code="busy")
         self._limit = limits.audio_seconds
 
-    async def run(
+    async def run[T](
         self, request: Request, audio: Sequence[Source], job: Callable[[], T], *, slow: bool = False
     ) -> T:
         """Do a job on these uploads in the lane that suits their length, if that is allowed."""

@@ -1,7 +1,6 @@
 """From a request's form to the result of a task on its uploads."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
@@ -10,10 +9,10 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.service.forms import Fields
 from earwitness.service.state import service_of
 
-T = TypeVar("T")
 
-
-async def work(request: Request, form: Fields, task: Callable[..., T], *, slow: bool = False) -> T:
+async def work[T](
+    request: Request, form: Fields, task: Callable[..., T], *, slow: bool = False
+) -> T:
     """Call `task` with the form's recordings, in its turn and off the event loop.
 
     Warnings about the recordings are left in the request's scope, for the answer and the log.

@@ -53,7 +53,7 @@ class Selection(Stored, tag="selected-frames"):
         values -= np.log(np.exp(values).sum(axis=1, keepdims=True))
         return cls(np.ascontiguousarray(frames, np.float32), components, values)
 
-    def __add__(self, other: "Selection") -> "Selection":
+    def __add__(self, other: Selection) -> Selection:
         return Selection(
             np.concatenate([self.frames, other.frames]),
             np.concatenate([self.components, other.components]),

@@ -23,7 +23,7 @@ class ByteMatrix(Stored, tag="byte-matrix"):
     columns: int
 
     @staticmethod
-    def of(matrix: Floats, *, coarse: bool = False) -> "ByteMatrix":
+    def of(matrix: Floats, *, coarse: bool = False) -> ByteMatrix:
         """Gaussian entries err by about 1%, or 20% if `coarse`. In a long product, that cancels."""
         columns = matrix.shape[1]
         coarse = coarse and columns > 1

@@ -62,8 +62,8 @@ def decompose(trajectory: Floats) -> Events:
     origins = _settled(candidates)
     functions = _refine(padded, candidates[origins], origins)
     centres = origins + _gravity(functions) - _REACH
-    kept = (functions.max(axis=1) > 0) & (centres > -1) & (centres < len(trajectory))
-    kept = np.flatnonzero(kept)[np.argsort(centres[kept], kind="stable")]
+    inside = (functions.max(axis=1) > 0) & (centres > -1) & (centres < len(trajectory))
+    kept = np.flatnonzero(inside)[np.argsort(centres[inside], kind="stable")]
     targets = _targets(padded, functions, origins)[kept, :-1] * level
     return Events(targets, functions[kept], origins[kept] - _REACH)
 

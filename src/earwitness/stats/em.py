@@ -64,7 +64,7 @@ def flat_start(
 
     for _ in range(2):  # the second pass measures from the mean, so loses no precision
         statistics = accumulate(flat())
-        count = max(statistics.counts.sum(), _EMPTY)
+        count = np.maximum(statistics.counts.sum(), _EMPTY)
         shift = statistics.sums.sum(axis=0) / count
         mean = mean + shift
         variance = np.maximum(statistics.squares.sum(axis=0) / count - shift**2, 1e-8)

@@ -22,7 +22,7 @@ class Scatter(Additive):
     sums: Floats
 
     @staticmethod
-    def of(vectors: Floats, owners: Ints, shares: Floats, *, classes: int) -> "Scatter":
+    def of(vectors: Floats, owners: Ints, shares: Floats, *, classes: int) -> Scatter:
         """Accumulate vectors that each belong to a few classes: both (vectors, few)."""
         extended = np.column_stack([np.ones(len(vectors)), vectors])
         sums = np.zeros((classes, extended.shape[1], extended.shape[1]))

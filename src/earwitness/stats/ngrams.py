@@ -45,7 +45,7 @@ class Ngrams(Stored, tag="ngrams"):
             codes = codes * (symbols + 1) + digits
         return cls(symbols, order, *_tally(codes, np.ones_like(codes)))
 
-    def __add__(self, other: "Ngrams") -> "Ngrams":
+    def __add__(self, other: Ngrams) -> Ngrams:
         codes = np.concatenate([self.codes, other.codes])
         counts = np.concatenate([self.counts, other.counts])
         return Ngrams(self.symbols, self.order, *_tally(codes, counts))
@@ -59,12 +59,12 @@ class Ngrams(Stored, tag="ngrams"):
         return self.symbols + 1
 
     @cached_property
-    def histories(self) -> "Ngrams":
+    def histories(self) -> Ngrams:
         """The counts without each n-gram's newest symbol."""
         return Ngrams(self.symbols, self.order - 1, *_tally(self.codes // self.base, self.counts))
 
     @cached_property
-    def shortened(self) -> "Ngrams":
+    def shortened(self) -> Ngrams:
         """The counts without each n-gram's oldest symbol."""
         return Ngrams(self.symbols, self.order - 1, *_tally(self.shorten(self.codes), self.counts))
 
@@ -73,11 +73,11 @@ class Ngrams(Stored, tag="ngrams"):
         shorter: Ints = codes % self.base ** (self.order - 1)
         return shorter
 
-    def unpadded(self) -> "Ngrams":
+    def unpadded(self) -> Ngrams:
         """Only the n-grams that lie wholly inside a stretch."""
         return self.where(self.codes < self.symbols * self.base ** (self.order - 1))
 
-    def where(self, keep: Mask) -> "Ngrams":
+    def where(self, keep: Mask) -> Ngrams:
         return replace(self, codes=self.codes[keep], counts=self.counts[keep])
 
     def count(self, codes: Ints) -> Ints:

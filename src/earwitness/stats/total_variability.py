@@ -55,7 +55,7 @@ class TotalVariability(Stored):
             squares[rows] = covariances.reshape(len(covariances), -1).take(upper, axis=1)
         return FactorStatistics(vectors.T @ sums, counts.T @ squares, squares.sum(0), len(sums))
 
-    def estimate(self, statistics: FactorStatistics) -> "TotalVariability":
+    def estimate(self, statistics: FactorStatistics) -> TotalVariability:
         """The M step, then a rescaling that gives the training i-vectors their unit prior."""
         rank, square = len(self.matrix), self._packing[1]
         first = statistics.first.reshape(rank, self.components, -1)

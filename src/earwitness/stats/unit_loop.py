@@ -41,7 +41,7 @@ class UnitLoop(Stored, tag="unit-loop"):
         _advance(scores, np.log(stay), np.log1p(-stay), entry, np.ptp(entry), moved, exits)
         return _trace(moved, exits, entry)
 
-    def with_penalty(self, penalty: float) -> "UnitLoop":
+    def with_penalty(self, penalty: float) -> UnitLoop:
         return replace(self, penalty=float(penalty))
 
 

@@ -54,7 +54,7 @@ class Identification:
     voices: list[IdentifiedVoice] = field(default_factory=list)
 
     @staticmethod
-    def of(answers: Sequence[tuple[Voice, "Identification"]]) -> "Identification":
+    def of(answers: Sequence[tuple[Voice, Identification]]) -> Identification:
         """One answer from those for each voice of a recording."""
         voices = [
             IdentifiedVoice(

@@ -29,7 +29,7 @@ class Roll:
     blocks: dict[int, tuple[object, Groups]]
 
     @staticmethod
-    def read(people: People, backend: Backend, band: Band, earlier: "Roll | None") -> "Roll":
+    def read(people: People, backend: Backend, band: Band, earlier: Roll | None) -> Roll:
         """Only the blocks that have changed since the `earlier` roll are read from the file."""
         known, blocks = earlier.blocks if earlier else {}, {}
         for number, stamp in stamps(people).items():
@@ -101,7 +101,7 @@ def _sketches(
     for person, own, layout, data in rows:
         try:
             yield person, Sketch(own, layout, unchecked(data))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             made = sketch(backend, people.pooled(person, backend))
             yield person, made[-1 if band == "full" else 0]
 

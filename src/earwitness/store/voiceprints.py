@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -24,8 +24,6 @@ from earwitness.stats.adaptation import Moments
 from earwitness.systems.scorers.cosine import Point
 from earwitness.verdict import Verdict
 
-V = TypeVar("V", bound=Voiceprint)
-
 _EXACT, _ROUNDED = b"EWV2", b"EWZ2"
 _LONG = 8192  # numbers, from which an array is rounded
 _STEPS = 8  # to the root mean square, which costs at most log2(8 √(2πe)) = 5.05 bits a number
@@ -38,7 +36,7 @@ class _Rounded(Stored, tag="rounded-array"):
     step: float
 
     @staticmethod
-    def of(values: Floats) -> "_Rounded":
+    def of(values: Floats) -> _Rounded:
         spread, most = float(np.sqrt(np.mean(values**2))), float(np.abs(values).max())
         step = max(spread / _STEPS, most / 127, 1e-30)
         return _Rounded(np.rint(values / step).astype(np.int8), step)
@@ -71,7 +69,7 @@ def is_exact(data: bytes) -> bool:
     return data[:4] != _ROUNDED
 
 
-def unseal(data: bytes, kind: type[V], name: str) -> tuple[V, ...]:
+def unseal[V: Voiceprint](data: bytes, kind: type[V], name: str) -> tuple[V, ...]:
     """The voiceprints in a blob of the person `name`. Those of format 1 have no checksum."""
     try:
         if data[:4] == _ROUNDED:
@@ -108,7 +106,7 @@ def _holds_nan(data: bytes) -> bool:
     return b"NaN" in arrays["json"].tobytes() or any(np.isnan(a).any() for a in arrays.values())
 
 
-def _mapped(voiceprint: V, change: Callable[[Any], Any]) -> V:
+def _mapped[V: Voiceprint](voiceprint: V, change: Callable[[Any], Any]) -> V:
     bands = voiceprint.parts.items()
     parts = {band: {name: change(part) for name, part in own.items()} for band, own in bands}
     return replace(voiceprint, parts=parts)

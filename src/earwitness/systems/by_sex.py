@@ -31,7 +31,7 @@ class SexDetector(Step[float], tag="sex-detector"):
     stream: Stream
 
     @staticmethod
-    def train(data: Dataset[Analysis]) -> "SexDetector":
+    def train(data: Dataset[Analysis]) -> SexDetector:
         return SexDetector(tuple(p.trained(_VOICES) for p in _split(data)), _VOICES.stream)
 
     def compute(self, analysis: Analysis) -> float:

@@ -9,19 +9,15 @@ a background model or a subspace that has heard someone scores them quite differ
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis, Step
 from earwitness.parallel.dataset import Addable, Dataset
 
-SummaryT = TypeVar("SummaryT", bound=Addable)
-SpeakerT = TypeVar("SpeakerT")
-ProbeT = TypeVar("ProbeT")
 
-
-class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
+class Scorer[SummaryT: Addable, SpeakerT, ProbeT](Stored, ABC):
     """Compares recordings by their summaries. Speakers and probes must be storable."""
 
     @abstractmethod
@@ -64,13 +60,13 @@ class Scorer(Stored, ABC, Generic[SummaryT, SpeakerT, ProbeT]):
         return products, None
 
     def adapted(
-        self, system: "System[SummaryT]", data: Dataset[Analysis]
-    ) -> "Scorer[SummaryT, Any, Any]":
+        self, system: System[SummaryT], data: Dataset[Analysis]
+    ) -> Scorer[SummaryT, Any, Any]:
         """This scorer with its cohort, if it has one, moved towards a user's recordings."""
         return self
 
 
-class System(Step[SummaryT]):
+class System[SummaryT: Addable](Step[SummaryT]):
     """A step whose result summarises a recording. Summaries of a long recording's pieces add."""
 
     costly: ClassVar[bool] = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from earwitness.verdict import outcome
 from earwitness.voices.diarization import Voice
 from earwitness.wording import describe_voices
 
-Recordings: TypeAlias = Audio | Sequence[Audio]
+type Recordings = Audio | Sequence[Audio]
 
 
 def compare(

@@ -85,7 +85,7 @@ def plot_prosody(
     end: Seconds | None = None,
     *,
     model: AnyModel = None,
-) -> "Figure":
+) -> Figure:
     """Pitch, energy, phone boundaries and fitted curves of a stretch: Kockmann's figure 1."""
     model = resolve(model)
     analysis = Analysis(read(as_audio(audio), rate=_RATE), _RATE, model.extractor.front_end)

@@ -25,7 +25,7 @@ class Folds:
     of: dict[str, int]
 
     @staticmethod
-    def deal(takes: Sequence[Take], useful: set[str], count: int, spare: set[str]) -> "Folds":
+    def deal(takes: Sequence[Take], useful: set[str], count: int, spare: set[str]) -> Folds:
         """Deal people out so that each fold has its share of every corpus and sex.
 
         Args:

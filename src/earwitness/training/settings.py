@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from earwitness.base.errors import CorpusError, EarwitnessError, ModelError
 from earwitness.base.stored import Stored
@@ -34,7 +34,7 @@ from earwitness.units.segmentation import Segmenter
 from earwitness.units.syllables import SyllableSettings
 from earwitness.voices.front_end import FRONT_END, PAPER_FRONT_END
 
-Preset: TypeAlias = Literal["default", "paper"]
+type Preset = Literal["default", "paper"]
 
 _log = logging.getLogger(__name__)
 _UNITS = ("alisp", "phones")
@@ -88,7 +88,7 @@ class Settings(Stored):
         systems: Iterable[str] | None = None,
         units: Iterable[str] = (),
         lexicon: PathLike | None = None,
-    ) -> "Settings":
+    ) -> Settings:
         """A preset, perhaps with other systems, or with a pronunciation lexicon of the user's."""
         phones = PhoneSettings() if lexicon is None else PhoneSettings.with_lexicon(lexicon)
         settings = Settings(
@@ -117,7 +117,7 @@ class Settings(Stored):
         if not 0 < self.simulated_weight <= 1:
             raise EarwitnessError("the weight of simulated trials must be above 0 and at most 1")
 
-    def using(self, network: PathLike | None) -> "Settings":
+    def using(self, network: PathLike | None) -> Settings:
         """These settings with the system of a network added: a file, a known name or "none".
 
         None means CAM++: always if `systems` lists `neural`, and if it can be had for the default
@@ -141,7 +141,7 @@ class Settings(Stored):
                 going_without(str(error))
         return self
 
-    def _with(self, network: Network) -> "Settings":
+    def _with(self, network: Network) -> Settings:
         systems = tuple(dict.fromkeys([*self.names(), _NETWORK]))
         custom = self.custom | {_NETWORK: NetworkSystem.of(network)}
         return replace(self, systems=systems, custom=custom)
@@ -174,7 +174,7 @@ class Settings(Stored):
             recipes["syllables"] = self.syllables
         return recipes
 
-    def fitted_to(self, teachers: Iterable[Dataset[Analysis]]) -> "Settings":
+    def fitted_to(self, teachers: Iterable[Dataset[Analysis]]) -> Settings:
         """These settings without whatever needs transcripts, if any of the teachers has too few."""
         needed = {"phones", "syllables"} & self.segmenters().keys()
         if not needed or all(map(self.phones.can_train, teachers)):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any, TypeAlias
+from typing import Any
 
 from earwitness.base.errors import CorpusError
 from earwitness.base.types import PathLike
@@ -23,8 +23,8 @@ from earwitness.training.protocol import make_protocol
 from earwitness.training.settings import Settings
 from earwitness.training.takes import copied_takes, original_takes
 
-Corpora: TypeAlias = Corpus | PathLike | Iterable[Corpus | PathLike]
-Sizes: TypeAlias = tuple[dict[str, Any], ...]
+type Corpora = Corpus | PathLike | Iterable[Corpus | PathLike]
+type Sizes = tuple[dict[str, Any], ...]
 
 _LEAST_FULL_BAND = 0.3  # share of the audio that must have the full band for it to be modelled
 

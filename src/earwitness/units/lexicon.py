@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import dropwhile
-from typing import TypeAlias
 
 from earwitness.base.errors import EarwitnessError, FormatError
 from earwitness.base.types import PathLike
@@ -14,7 +13,7 @@ from earwitness.corpus.lines import Line, line_error, read_lines
 from earwitness.corpus.schema import Schema
 from earwitness.units.phoneset import without_stress
 
-Lexicon: TypeAlias = dict[str, tuple[tuple[str, ...], ...]]
+type Lexicon = dict[str, tuple[tuple[str, ...], ...]]
 """Each word's pronunciations, the usual one first."""
 
 _VARIANT = re.compile(r"\(\d+\)$")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from earwitness.units.segmentation import Segmentation, Segmenter
 from earwitness.units.training import draw, with_fewest_errors
 from earwitness.units.utterances import PAUSE, UNKNOWN, Inventory, Utterance, script
 
-Batch: TypeAlias = tuple[Utterance, ...]
+type Batch = tuple[Utterance, ...]
 
 _LEAST_RECORDINGS = 8
 _SETTLING_PASSES, _SETTLING_BATCHES = 8, 8  # with one Gaussian, until the alignments hold still
@@ -68,7 +67,7 @@ class PhoneSettings(Stored):
     cepstra: Cepstra = PAPER_MFCC
 
     @staticmethod
-    def with_lexicon(path: PathLike) -> "PhoneSettings":
+    def with_lexicon(path: PathLike) -> PhoneSettings:
         return PhoneSettings(read_lexicon(path))
 
     def transcribed(self, data: Dataset[Analysis]) -> Dataset[Analysis]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from earwitness.features.spectrum import FRAME_RATE
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.hmm import split_path
 from earwitness.stats.unit_loop import UnitLoop
-
-T = TypeVar("T")
 
 _SAMPLED = 12  # recordings whose mean length stands for the corpus's
 _BATCH_FRAMES = 600 * FRAME_RATE
@@ -33,7 +30,7 @@ def draw(data: Dataset[Analysis], hours: float) -> Dataset[Analysis]:
     return replace(drawn, items=items, batch=math.ceil(_BATCH_FRAMES / length))
 
 
-def tune_penalty(
+def tune_penalty[T](
     loop: UnitLoop,
     batches: Dataset[T],
     scores: Callable[[T], Iterable[Floats]],
@@ -55,7 +52,7 @@ def tune_penalty(
     return loop.with_penalty(np.interp(0, batches.sample(_TUNING_BATCHES).sum(surplus), _PENALTIES))
 
 
-def with_fewest_errors(
+def with_fewest_errors[T](
     loop: UnitLoop, batches: Dataset[T], aligned: Callable[[T], Iterable[tuple[Floats, Ints]]]
 ) -> UnitLoop:
     """The loop with the insertion penalty that makes the fewest errors on some training speech.

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from earwitness.units.phoneset import is_pause, without_stress
 
 PAUSE, UNKNOWN = "sil", "<unknown>"
 
-Script: TypeAlias = list[tuple[tuple[str, ...], ...]]
+type Script = list[tuple[tuple[str, ...], ...]]
 """What is said: for each word, its possible pronunciations."""
 
 _LONGEST_PHRASE = 4  # words
@@ -91,7 +90,7 @@ class Inventory:
         # The phones share the speech evenly, and the pause has the rest.
         guess = pause * STATES + np.arange(len(frames), dtype=np.int32) // 8 % STATES
         states = Graph.chain(units).states
-        guess[speech] = states[np.arange(speech.sum()) * len(states) // max(speech.sum(), 1)]
+        guess[speech] = states[np.arange(speech.sum()) * len(states) // (speech.sum() or 1)]
         return Utterance(frames, graph, guess)
 
 

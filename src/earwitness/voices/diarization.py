@@ -59,7 +59,7 @@ class Diarization:
         """Everybody's turns, in the order in which they start."""
         return sorted(Turn(*span, v.name, v.channel) for v in self.voices for span in v.turns)
 
-    def renamed(self, names: Mapping[str, str]) -> "Diarization":
+    def renamed(self, names: Mapping[str, str]) -> Diarization:
         voices = (replace(voice, name=names.get(voice.name, voice.name)) for voice in self.voices)
         return replace(self, voices=tuple(voices))
 

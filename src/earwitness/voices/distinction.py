@@ -32,16 +32,16 @@ class Groups:
         return len(self.weights)
 
     @staticmethod
-    def of(segments: Segments, labels: Ints) -> "Groups":
+    def of(segments: Segments, labels: Ints) -> Groups:
         weights = segments.weights
         each = Groups(np.stack(segments.vectors) * weights[:, None], weights, weights**2)
         return each.merged(labels)
 
     @staticmethod
-    def join(parts: Sequence["Groups"]) -> "Groups":
+    def join(parts: Sequence[Groups]) -> Groups:
         return Groups(*map(np.hstack, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def merged(self, labels: Ints) -> "Groups":
+    def merged(self, labels: Ints) -> Groups:
         """Those with equal labels, added up. The labels count from 0 without a gap."""
         order = np.argsort(labels, kind="stable")
         starts = np.flatnonzero(np.diff(labels[order], prepend=-1))

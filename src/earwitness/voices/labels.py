@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias, cast
+from typing import Literal, cast
 
 from earwitness.audio.textgrid import Tier, textgrid_text
 from earwitness.base.errors import FormatError
@@ -13,7 +13,7 @@ from earwitness.base.outputs import TURNS, check_output
 from earwitness.base.types import PathLike
 from earwitness.voices.diarization import Diarization
 
-Form: TypeAlias = Literal["rttm", "textgrid", "json"]
+type Form = Literal["rttm", "textgrid", "json"]
 
 
 def write_turns(diarizations: Diarization | Sequence[Diarization], path: PathLike) -> None:

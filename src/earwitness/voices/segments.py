@@ -45,11 +45,11 @@ class Segments:
         paused: Mask = np.r_[True, self.bounds[1:, 0] > self.bounds[:-1, 1]]
         return paused
 
-    def only(self, chosen: Mask) -> "Segments":
+    def only(self, chosen: Mask) -> Segments:
         vectors = tuple(each[chosen] for each in self.vectors)
         return Segments(self.bounds[chosen], self.shapes[chosen], vectors)
 
-    def heard_by(self, network: Network, samples: Floats) -> "Segments":
+    def heard_by(self, network: Network, samples: Floats) -> Segments:
         """With this network's vectors too, from the 16 kHz samples that the frames count."""
         windows = (self.bounds + np.array([-_MARGIN, _MARGIN])).clip(0) * (RATE // FRAME_RATE)
         level = np.float32(0.1 / (samples.std() + 1e-20))

@@ -46,18 +46,18 @@ class Sketch:
     duration: Seconds
 
     @classmethod
-    def read(cls, audio: Source | Signal) -> "Sketch":
+    def read(cls, audio: Source | Signal) -> Sketch:
         return cls.of(reader.read_pieces(audio, seconds=60))
 
     @classmethod
-    def of(cls, pieces: Iterable[Floats]) -> "Sketch":
+    def of(cls, pieces: Iterable[Floats]) -> Sketch:
         """The sketch of 16 kHz float32 samples, given as consecutive pieces of any size."""
         codes, gains, left, count = [], [], np.empty(0, np.float32), 0
         for samples, last in _lowered(pieces):
             count += len(samples)
             left = np.concatenate([left, samples, np.zeros(HOP - 1 if last else 0, np.float32)])
-            frames, left = np.split(left, [len(left) // HOP * HOP])
-            frames = frames.reshape(-1, HOP)
+            whole, left = np.split(left, [len(left) // HOP * HOP])
+            frames = whole.reshape(-1, HOP)
             gains.append(np.abs(frames).max(axis=1) / np.float32(127) + np.float32(1e-20))
             codes.append(np.rint(frames / gains[-1][:, None]).astype(np.int8))
         gain = np.concatenate(gains)

@@ -42,7 +42,7 @@ class Ivectors(Projection[Moments], tag="ivector-projection"):
 
 
 class IvectorSystem(AlignedSystem, tag="ivector-system"):
-    settings: "IvectorSettings"
+    settings: IvectorSettings
 
     def fit(self, data: Dataset[Analysis]) -> CosineScorer[Moments]:
         settings, model = self.settings, self._train_model(data)

@@ -95,13 +95,13 @@ class NetworkSystem(EmbeddingSystem, tag="network-system"):
     network: Network | None = field(default=None, metadata=LOCAL)
 
     @staticmethod
-    def of(source: Network | PathLike) -> "NetworkSystem":
+    def of(source: Network | PathLike) -> NetworkSystem:
         network = source if isinstance(source, Network) else open_network(source)
         name = network.known.name if network.known else Path(network.name).name
         return NetworkSystem(name, network.signature(), network=network)
 
     @staticmethod
-    def known(name: str, location: PathLike | None = None) -> "NetworkSystem":
+    def known(name: str, location: PathLike | None = None) -> NetworkSystem:
         """The system of a published network, holding nothing that the network computed.
 
         It runs on `location`, which may be any export of the network, or else on the hub's file.

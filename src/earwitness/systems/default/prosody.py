@@ -40,7 +40,7 @@ class TraitScale(Stored, tag="trait-scale"):
     units: Floats
 
     @staticmethod
-    def train(vectors: Floats, speakers: Sequence[str]) -> "TraitScale":
+    def train(vectors: Floats, speakers: Sequence[str]) -> TraitScale:
         mean, spread = vectors.mean(axis=0), vectors.std(axis=0)
         clipped = np.clip(vectors - mean, -_OUTLYING * spread, _OUTLYING * spread)
         means, _, residuals = speaker_means(clipped, speakers)
@@ -62,7 +62,7 @@ class ProsodyScorer(PldaScorer[ProsodySummary], tag="prosody-scorer"):
 
 
 class ProsodySystem(System[ProsodySummary], tag="prosody-system"):
-    settings: "ProsodySettings"
+    settings: ProsodySettings
 
     def compute(self, analysis: Analysis) -> ProsodySummary:
         tracks = analysis[self.settings.tracking]

@@ -52,7 +52,7 @@ def supervector(moments: Moments, relevance: float, scales: Floats) -> Floats:
 
 
 class SupervectorSystem(AlignedSystem, tag="supervector-system"):
-    settings: "SupervectorSettings"
+    settings: SupervectorSettings
 
     def fit(self, data: Dataset[Analysis]) -> CosineScorer[Moments]:
         settings, sample = self.settings, data.sample(ENOUGH)

@@ -23,7 +23,7 @@ class MaskedFilterbank(Step[Floats], tag="masked-filterbank"):
     def compute(self, analysis: Analysis) -> Floats:
         power, speech = analysis[Spectrogram(self.bank.framing)], analysis.speech
         outputs = filter_outputs(power, rate=analysis.rate, bank=self.bank)
-        outputs += (speech * np.float32(self.mask / max(speech.sum(), 1))) @ outputs
+        outputs += np.where(speech, np.float32(self.mask / (speech.sum() or 1)), 0) @ outputs
         np.log(outputs, out=outputs)
         return outputs
 

@@ -12,7 +12,7 @@ import numpy as np
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
-from earwitness.parallel.dataset import Dataset
+from earwitness.parallel.dataset import Addable, Dataset
 from earwitness.stats.adaptation import Moments
 from earwitness.stats.byte_matrix import ByteMatrix
 from earwitness.stats.eigenchannels import principal_directions
@@ -25,7 +25,7 @@ from earwitness.systems.papers.unit_counts import NgramSystem
 from earwitness.systems.scorers.cosine import CosineScorer, Point, Projection, unit
 from earwitness.systems.scorers.likelihood import LikelihoodSystem
 from earwitness.systems.streams import Stream
-from earwitness.systems.system import SummaryT, System, SystemSettings
+from earwitness.systems.system import System, SystemSettings
 
 _BLOCK, _BLOCKS = 128, 12  # runs of recordings, which keep a speaker's together, held in memory
 
@@ -47,7 +47,7 @@ class Comparison(Stored, tag="profile-comparison"):
     closest: float = 0.5
 
 
-class Damping(Projection[SummaryT], tag="damped-profile"):
+class Damping[SummaryT: Addable](Projection[SummaryT], tag="damped-profile"):
     """Centres a profile, and shrinks it in the directions in which sessions differ.
 
     Attributes:
@@ -70,7 +70,7 @@ class Damping(Projection[SummaryT], tag="damped-profile"):
         return []
 
 
-class ProfileScorer(CosineScorer[SummaryT], tag="profile-scorer"):
+class ProfileScorer[SummaryT: Addable](CosineScorer[SummaryT], tag="profile-scorer"):
     """Normalised cosines of profiles. A side without units or syllables scores 0."""
 
     def score(self, speakers: Sequence[Point], probes: Sequence[Point]) -> Floats:
@@ -78,7 +78,7 @@ class ProfileScorer(CosineScorer[SummaryT], tag="profile-scorer"):
         return np.where(np.outer(enrolled, heard), super().score(speakers, probes), 0.0)
 
 
-class ProfileSystem(System[SummaryT]):
+class ProfileSystem[SummaryT: Addable](System[SummaryT]):
     """A system that compares recordings by their profiles."""
 
     comparison: Comparison

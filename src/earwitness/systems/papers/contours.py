@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from earwitness.features.pitch import to_semitones
 from earwitness.systems.streams import Stream, Vectors
 from earwitness.units.segmentation import Segmenter
 
-Curve: TypeAlias = Literal["polynomial", "dct"]
+type Curve = Literal["polynomial", "dct"]
 
 COEFFICIENTS = 6
 POINTS = 32

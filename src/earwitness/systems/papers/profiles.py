@@ -6,7 +6,6 @@ order, that is the dot product of the two sides' profiles, less a constant for t
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Generic
 
 import numpy as np
 
@@ -15,12 +14,11 @@ from earwitness.base.types import Floats, Ints
 from earwitness.stats.adaptation import Moments, map_offsets
 from earwitness.stats.ngrams import Ngrams
 from earwitness.systems.papers.unit_counts import NgramScorer, NgramSystem
-from earwitness.systems.system import SummaryT
 
 _COMMONEST = 2048  # n-grams of each order; a call holds almost none of the others
 
 
-class Profile(Stored, Generic[SummaryT]):
+class Profile[SummaryT](Stored):
     """How the model of one recording departs from the background."""
 
     @abstractmethod
@@ -64,7 +62,7 @@ class NgramProfile(Profile[Ngrams], tag="ngram-profile"):
     codes: tuple[Ints, ...]
 
     @staticmethod
-    def around(system: NgramSystem, background: Ngrams) -> "NgramProfile":
+    def around(system: NgramSystem, background: Ngrams) -> NgramProfile:
         scorers = []
         while background.order:
             scorers.append(system.scorer(background))

@@ -5,22 +5,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Generic, Self, cast
+from typing import Self, cast
 
 import numpy as np
 
 from earwitness.base.stored import Stored, digest
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
-from earwitness.parallel.dataset import Dataset
+from earwitness.parallel.dataset import Addable, Dataset
 from earwitness.stats.byte_matrix import ByteMatrix
-from earwitness.systems.system import Scorer, SummaryT, System
+from earwitness.systems.system import Scorer, System
 
 _RECORDINGS_EACH = 6  # pooled into one member of a cohort
 _SKETCH = 1024
 
 
-class Projection(Stored, Generic[SummaryT]):
+class Projection[SummaryT](Stored):
     """Takes summaries to a space in which the angle between voices is what matters."""
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Point(Stored, tag="cosine-point"):
     length: float
 
 
-class CosineScorer(Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
+class CosineScorer[SummaryT: Addable](Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
     """Scores two vectors by their cosine, normalised against the closest of a cohort.
 
     Attributes:
@@ -66,7 +66,7 @@ class CosineScorer(Scorer[SummaryT, Point, Point], tag="cosine-scorer"):
         *,
         size: int,
         share: float,
-    ) -> "CosineScorer[SummaryT]":
+    ) -> CosineScorer[SummaryT]:
         """A `share`, not a number, of the cohort is closest, so that folds of any size agree."""
         cohort = _cohort(projection, system, data, size)
         closest = max(round(share * len(cohort)), 8)
@@ -149,13 +149,15 @@ def _vectors(side: Sequence[Point]) -> Floats:
     return np.stack([point.vector for point in side], dtype=np.float64)
 
 
-def _pool(projection: Projection[SummaryT], summaries: Sequence[SummaryT]) -> tuple[Floats, float]:
+def _pool[SummaryT](
+    projection: Projection[SummaryT], summaries: Sequence[SummaryT]
+) -> tuple[Floats, float]:
     rows = projection.project(summaries)
     lengths = _lengths(rows)
     return unit(np.dot(1 / lengths, rows)).astype(np.float32), float(lengths.mean())
 
 
-def _cohort(
+def _cohort[SummaryT: Addable](
     projection: Projection[SummaryT], system: System[SummaryT], data: Dataset[Analysis], size: int
 ) -> Floats:
     """Real speakers, not those made by a change of speed, chosen at random but always alike."""

@@ -10,10 +10,10 @@ from earwitness.base.errors import CorpusError
 from earwitness.base.stored import Stored
 from earwitness.base.types import Floats
 from earwitness.features.analysis import Analysis
-from earwitness.parallel.dataset import Dataset
+from earwitness.parallel.dataset import Addable, Dataset
 from earwitness.stats.plda import Plda, PldaSettings, train_plda
 from earwitness.systems.scorers.cosine import unit
-from earwitness.systems.system import Scorer, SummaryT
+from earwitness.systems.system import Scorer
 
 _DOMINANT = 10.0
 
@@ -37,15 +37,13 @@ class Discriminant(Stored, tag="discriminant"):
     plda: Plda
 
     @staticmethod
-    def train(vectors: Floats, speakers: Sequence[str], settings: PldaSettings) -> "Discriminant":
+    def train(vectors: Floats, speakers: Sequence[str], settings: PldaSettings) -> Discriminant:
         centre = vectors.mean(axis=0)
         plda = train_plda(unit(vectors - centre), speakers, settings=settings)
         return Discriminant(centre, None, plda)
 
     @staticmethod
-    def whitened(
-        vectors: Floats, speakers: Sequence[str], settings: PldaSettings
-    ) -> "Discriminant":
+    def whitened(vectors: Floats, speakers: Sequence[str], settings: PldaSettings) -> Discriminant:
         """Whiten the variation within speakers first, for vectors whose columns are unalike.
 
         No direction is left with more than about ten times that variance: one such as the
@@ -68,7 +66,7 @@ class Discriminant(Stored, tag="discriminant"):
         return self.project(vectors) * np.sqrt(self.plda.between / (self.plda.between + 0.5))
 
 
-class PldaScorer(Scorer[SummaryT, Floats, Floats]):
+class PldaScorer[SummaryT: Addable](Scorer[SummaryT, Floats, Floats]):
     """Speakers and probes are projected vectors, a row for each recording that holds evidence."""
 
     discriminant: Discriminant
