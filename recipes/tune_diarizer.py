@@ -60,11 +60,11 @@ def fit(examples: Sequence[Example], start: Distinction) -> Distinction:
                 cues.append(np.dstack([groups.cues(), lasting])[pairs])
                 apart.append((people[:, None] != people)[pairs])
     table, count = np.vstack(cues), len(start.weights)
-    fitted = LogisticRegression(C=300, max_iter=3000).fit(table, np.hstack(apart))
+    fitted = LogisticRegression(alpha=1 / 300, max_iter=3000).fit(table, np.hstack(apart))
     weights, typical = fitted.coef_[0].round(1).tolist(), table.mean(axis=0).round(1).tolist()
     bias = round(float(fitted.intercept_[0]), 1)
     own, lasting = tuple(weights[:count]), tuple(weights[count:])
-    return Distinction(own, lasting, tuple(typical[count:]), bias, start.needed)
+    return Distinction(own, lasting, tuple(typical[count:]), bias, start.needed, start.enough)
 
 
 def report(examples: Sequence[Example], distinction: Distinction) -> None:

@@ -36,6 +36,12 @@ def test_one_person_is_one_voice_and_silence_is_none(clips, engine):
     assert engine.diarize((np.zeros(10), RATE)).voices == ()
 
 
+@pytest.mark.parametrize("seconds", [3, 4, 5])
+def test_a_few_seconds_of_one_person_are_one_voice(clips, engine, seconds):
+    starts = [each[: seconds * RATE] for each in clips.values()]
+    assert [len(engine.diarize((each, RATE)).voices) for each in starts] == [1, 1, 1]
+
+
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_given_number_of_voices_is_kept_to(call, engine, count):
     assert len(earwitness.diarize(call, voices=count, model=engine).voices) == count

@@ -12,7 +12,6 @@ from earwitness.base.stored import Stored
 from earwitness.base.types import Floats, Ints, Mask
 from earwitness.stats.vbx import vbx
 from earwitness.voices.distinction import (
-    LEAST,
     Distinction,
     Groups,
     persistence,
@@ -43,7 +42,7 @@ class Clustering(Stored):
         self, segments: Segments, distinction: Distinction, fewest: int = 1, most: int | None = None
     ) -> Ints:
         """A voice's number for each segment."""
-        if fewest == 1 and segments.weights.sum() < 2 * LEAST:
+        if fewest == 1 and segments.weights.sum() < distinction.enough:
             return np.zeros(len(segments), np.int64)
         for labels, _, distinct in self.descend(segments, distinction, fewest):
             if distinct and (most is None or labels.max() < most):

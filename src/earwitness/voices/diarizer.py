@@ -57,7 +57,7 @@ class Diarizer(Stored):
     segmenting: Segmenting = field(default_factory=Segmenting)
     clustering: Clustering = Clustering()
     built_in: Distinction = Distinction(
-        (-12.9, -1.9, -21.4, -5.8, 10.8), (0.3, 2.1, 1.4), (0.5, 0.6, 0.7), 14.0, 2.0
+        (-12.9, -1.9, -21.4, -5.8, 10.8), (0.3, 2.1, 1.4), (0.5, 0.6, 0.7), 14.0, 2.0, 4.0
     )
     with_network: Distinction = Distinction(
         (-6.3, -7.4, -26.5, -2.9, -17.8, -8.2, 4.2), (-2.1, 3.1, 0.8), (0.4, 0.5, 0.6), 36.6, 0.8
@@ -144,9 +144,8 @@ class Diarizer(Stored):
             return np.zeros(0, np.int64), None
         if self.network:
             if whole and count is None:
-                labels = self.clustering.group(
-                    segments, replace(self.built_in, needed=self.suspect)
-                )
+                wary = replace(self.built_in, needed=self.suspect, enough=self.with_network.enough)
+                labels = self.clustering.group(segments, wary)
                 if not labels.any():
                     return labels, None
             segments = segments.heard_by(self.network, samples)

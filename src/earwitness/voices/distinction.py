@@ -96,6 +96,7 @@ class Distinction(Stored):
         weights: Of `Groups.cues`, as `lasting` are of `persistence`.
         typical: The `persistence` that is assumed where it cannot be measured.
         needed: The log odds from which two groups stay apart.
+        enough: The weight of speech under which it cannot be trusted to find a second voice.
     """
 
     weights: tuple[float, ...]
@@ -103,6 +104,7 @@ class Distinction(Stored):
     typical: tuple[float, ...]
     bias: float
     needed: float
+    enough: float = 2 * LEAST
 
     def closest(
         self, groups: Groups, *, lasting: Floats | None = None, apart: Mask | None = None
