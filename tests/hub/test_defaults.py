@@ -61,7 +61,7 @@ def test_a_store_made_without_the_hub_says_how_it_can_gain_the_network(hub, run,
         for words in (("enroll", "ann", PAIR[0]), ("verify", "--speaker", "ann", PAIR[1]))
     )
     hub.mode = "refusing"
-    assert "FILE... --neural campplus" in run(*enroll, "--model", MODEL)[2]
+    assert "again with `campplus` as the network" in run(*enroll, "--model", MODEL)[2]
     hub.mode = "reachable"
     assert (run(*enroll)[2], "Networks: none" in run(*claim)[1]) == ("", True)
     run(*enroll, "--neural", "campplus")

@@ -184,7 +184,7 @@ def test_busy_threads_let_another_program_write(store, small):
         while not done.is_set():
             assert best(store, small[1][2])[0] == "p2"
 
-    script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 20).execute('VACUUM')"
+    script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=20).execute('VACUUM')"
     with ThreadPoolExecutor(8) as threads:
         running = threads.map(searches, range(8))
         status = subprocess.run([sys.executable, "-c", script, store.path], check=False).returncode

@@ -173,7 +173,9 @@ def open_index(path: Path, model: str) -> Iterator[Index]:
         failure = write_error(path, error)
         raise EarwitnessError(str(failure), code=failure.code, option="index") from error
     try:
-        with closing(sqlite3.connect(path, _PATIENCE, isolation_level="IMMEDIATE")) as database:
+        with closing(
+            sqlite3.connect(path, timeout=_PATIENCE, isolation_level="IMMEDIATE")
+        ) as database:
             _prepare(database)
             yield Index(path, database, model)
     except sqlite3.Error as error:

@@ -37,7 +37,7 @@ def train_linear(scores: Floats, is_target: Mask, prior: float) -> Linear:
     counts = np.bincount(is_target, minlength=2)
     weights = np.where(is_target, prior / counts[1], (1 - prior) / counts[0])
     scale = Scale.of(scores, 0.5 / counts[is_target.astype(int)])
-    regression = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky", tol=1e-7)
+    regression = LogisticRegression(alpha=_PENALTY, solver="newton-cholesky", tol=1e-7)
     regression.fit(scale.apply(scores), is_target, weights * counts.min() / min(prior, 1 - prior))
     slopes = regression.coef_[0] / scale.spread
     offset = regression.intercept_[0] - slopes @ scale.centre - math.log(prior / (1 - prior))

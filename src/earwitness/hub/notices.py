@@ -9,8 +9,7 @@ log = logging.getLogger(__name__)
 def staying_without() -> None:
     log.warning(
         "The new store keeps to the model's own systems, even once the network is here. To add it "
-        "then, enrol each person's recordings again with the network named, as in "
-        "`earwitness enroll NAME FILE... --neural campplus`"
+        "then, enrol each person's recordings again with `campplus` as the network"
     )
 
 

@@ -71,7 +71,7 @@ def transaction(
         elif not path.exists():
             raise EmptyStoreError(f"{path}: no such store; enrol somebody first")
         # By path and not by URI, in which SQLite would take a Windows share's server for a host.
-        database = sqlite3.connect(path.resolve(), _PATIENCE, isolation_level=None)
+        database = sqlite3.connect(path.resolve(), timeout=_PATIENCE, isolation_level=None)
         try:
             for setting in _SETTINGS:
                 database.execute(f"PRAGMA {setting}")
