@@ -76,7 +76,7 @@ def embedded():
     return earwitness.Engine(neural="none")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # a running server holds BLAS to one thread
 def shared_service(embedded, tmp_path_factory):
     with running(embedded, tmp_path_factory.mktemp("service") / "people.db") as service:
         yield service
