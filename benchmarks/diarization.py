@@ -40,9 +40,12 @@ def peer(folder: Path) -> sherpa.OfflineSpeakerDiarization:
     network = onnx.load(fetch(KNOWN[SEGMENTATION]))
     onnx.helper.set_model_props(network, {key: str(value) for key, value in _SHAPE.items()})
     onnx.save(network, path := folder / "segmentation.onnx")
-    settings = sherpa.OfflineSpeakerDiarizationConfig()
-    settings.segmentation.pyannote.model = str(path)
-    settings.embedding.model = str(fetch(KNOWN[DEFAULT]))
+    pyannote = sherpa.OfflineSpeakerSegmentationPyannoteModelConfig(model=str(path))
+    settings = sherpa.OfflineSpeakerDiarizationConfig(
+        segmentation=sherpa.OfflineSpeakerSegmentationModelConfig(pyannote=pyannote),
+        embedding=sherpa.SpeakerEmbeddingExtractorConfig(model=str(fetch(KNOWN[DEFAULT]))),
+        clustering=sherpa.FastClusteringConfig(),
+    )
     return sherpa.OfflineSpeakerDiarization(settings)
 
 
