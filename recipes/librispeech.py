@@ -5,7 +5,8 @@
 Each chapter's first ten utterances enrol a model. Each of those utterances is also tested against
 the models of every other chapter by a reader of the same sex, so no target shares a session.
 Every system is judged on every trial: where Earwitness gives no verdict, its ratio counts as 1.
-The peers need `pip install resemblyzer sherpa-onnx`.
+The peers need `pip install resemblyzer sherpa-onnx`. Resemblyzer's own weights are in an old form,
+which PyTorch loads only with TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1.
 """
 
 import argparse
