@@ -46,8 +46,9 @@ def test_a_process_that_may_have_no_children_keeps_to_threads(tmp_path, monkeypa
 
 def test_a_script_needs_no_main_guard_and_an_interrupt_ends_its_workers_quietly(tmp_path):
     (tmp_path / "script.py").write_text(f"""
-import os, time
+import os, signal, time
 from earwitness.parallel.workspace import open_workspace
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts by ignoring it
 print("started", flush=True)
 try:
     with open_workspace(2) as space:
