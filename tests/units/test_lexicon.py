@@ -65,6 +65,7 @@ def test_what_only_looks_like_a_separator_or_a_weight(tmp_path, text, expected):
         "hello,HH AH L OW,noun",
         "hello\t0.9",
         "HH AH L OW,hello",
+        'hello,"HH AH\nL OW"',
         "Spring report\na\tAH\nb\tB IY",
     ],
 )

@@ -98,7 +98,10 @@ def _cells(line: str, is_table: bool) -> list[str]:
     if "\t" in line:
         cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
     elif separator := _SEPARATOR.search(line):
-        cells = next(csv.reader([line], delimiter=separator[0], skipinitialspace=True))
+        reader = csv.reader([line, ""], delimiter=separator[0], skipinitialspace=True)
+        cells = next(reader)
+        if reader.line_num > 1:
+            raise ValueError("a quotation mark is not closed; keep each entry on one line")
     else:
         cells = _at_spaces(line)
         if is_table and (line[0] == "," or _WORDLIKE.fullmatch(line.split()[-1])):
