@@ -4,7 +4,7 @@ import numpy as np
 
 from earwitness.base.types import Floats
 from earwitness.evaluation.bootstrap import compare
-from earwitness.experiments.fusions import Fused
+from earwitness.experiments.fusions import RowScores
 from earwitness.experiments.papers import BASELINE, EVERYTHING, WITH_HIGH_LEVEL
 from earwitness.experiments.tables import change, markdown
 from earwitness.experiments.yardstick import Yardstick
@@ -16,7 +16,7 @@ _FUSIONS = {
 }
 
 
-def describe_curve(yardstick: Yardstick, scores: Fused, conditions: Floats) -> str:
+def describe_curve(yardstick: Yardstick, scores: RowScores, conditions: Floats) -> str:
     """A section of Markdown with a row for each list, the least speech first.
 
     It is empty unless the baseline and something to set against it were trained.

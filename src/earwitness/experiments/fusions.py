@@ -10,7 +10,7 @@ from earwitness.fusion.evidence import CONDITIONS, Development, Evidence
 from earwitness.fusion.svm import train_svm
 from earwitness.parallel.workspace import Workspace
 
-type Fused = Mapping[tuple[str, ...], Floats]
+type RowScores = Mapping[tuple[str, ...], Floats]
 """The scores of each row, by its systems."""
 
 _RECORDINGS = CONDITIONS.index("enrolment recordings")
@@ -19,7 +19,7 @@ _LEAST_TRIALS = 100  # of each kind, for a condition to have a machine of its ow
 
 def fuse_rows(
     space: Workspace, development: Development, evidence: Evidence, lists: Sequence[slice]
-) -> Fused:
+) -> RowScores:
     """The scores of every row whose systems were trained: as they are, or fused by an SVM.
 
     `lists` say where each trial list lies in the evidence.

@@ -12,7 +12,7 @@ from earwitness.corpus.trials import Trials
 from earwitness.evaluation.bootstrap import compare
 from earwitness.evaluation.evaluate import Result, evaluate
 from earwitness.evaluation.plots import det_plot
-from earwitness.experiments.fusions import Fused
+from earwitness.experiments.fusions import RowScores
 from earwitness.experiments.papers import CHANGES, TABLES, Row
 
 _HEADINGS = (
@@ -31,7 +31,7 @@ _COLUMNS = (
 )
 
 
-def write_tables(scores: Fused, trials: Trials, corpus: Corpus, folder: Path) -> str:
+def write_tables(scores: RowScores, trials: Trials, corpus: Corpus, folder: Path) -> str:
     """Write every table for one trial list, given each row's scores, and return the Markdown."""
     columns = {"+".join(systems): values for systems, values in scores.items()}
     found = evaluate(Scores(trials, columns), trials, corpus=corpus, normalise=False)
