@@ -57,7 +57,7 @@ def with_first_seconds(yardstick: Yardstick, seconds: float) -> Yardstick:
     trials = Trials.of(each.pair(i) for each in lists.values() for i in range(len(each)))
     known = dict(zip(yardstick.trials.models, yardstick.enrolled, strict=True))
     tested = [corpus.find(name).source for name in trials.tests]
-    return Yardstick(corpus, lists, trials, [known[name] for name in trials.models], tested)
+    return Yardstick(corpus, lists, {}, trials, [known[name] for name in trials.models], tested)
 
 
 def main() -> None:
