@@ -166,7 +166,7 @@ class Engine:
         false_accept_rate: float | None = None,
     ) -> Verdict:
         """The verdict on two recordings, without any audio that both of them contain."""
-        pair = Pair.of(self.listener, self.side_by_side, as_audio(a), as_audio(b))
+        pair = Pair.of(self.listener, self.side_by_side, as_audio(a), as_audio(b), alone=True)
         first, second = pair.heard
         known = [(each.voice, pool(self.backend, [each.summary])) for each in first]
         pairs = self.judge_voices(known, second, costs=costs, false_accept_rate=false_accept_rate)

@@ -10,7 +10,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from voices import RATE, speak
 
 import earwitness
+from earwitness.audio.reader import read
 from earwitness.features.analysis import Step
+from earwitness.model.listener import Listener
 from earwitness.parallel.blas import one_blas_thread
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -145,3 +147,19 @@ def test_a_screen_cuts_the_samples_before_anything_hears_them():
     model, (samples, _) = earwitness.load(MODEL), said(100)
     (screened,) = earwitness.Engine(with_front_end(model, screen=Beginning())).summarise(said(100))
     assert screened.key == earwitness.Engine(model).summarise((samples[: 2 * RATE], RATE))[0].key
+
+
+@pytest.mark.parametrize(("rate", "band"), [(16000, "full"), (8000, "telephone")])
+def test_a_pair_is_heard_in_the_band_that_it_shares(rate, band, monkeypatch):
+    engine, folder = earwitness.Engine(neural="none"), Path(__file__).parents[2] / "examples"
+    a, b = (
+        folder / "voice-a-1.flac",
+        (read(earwitness.Source(folder / "voice-b.flac"), rate=rate), rate),
+    )
+    known, questioned = engine.summarise(a, b)
+    expected = engine.judge(engine.enrol([known]), engine.probe(questioned))
+    for guess in (Listener.begins_wide, lambda *_: True, lambda *_: False):
+        monkeypatch.setattr(Listener, "begins_wide", guess)
+        found = engine.verify(a, b)
+        assert (found.band, found.llr) == (band, expected.llr)
+        assert found.contributions == expected.contributions

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from earwitness.audio.held import cut, hold_channels
+from earwitness.audio.reader import read_pieces
 from earwitness.audio.source import Signal, Source
 from earwitness.base.errors import AudioError
 from earwitness.base.stored import digest
-from earwitness.base.types import Floats
+from earwitness.base.types import Floats, Seconds
 from earwitness.features.analysis import Analyses
 from earwitness.model.extractor import Extractor
 from earwitness.model.voiceprint import Summary
@@ -16,6 +17,7 @@ from earwitness.voices.diarizer import Diarizer
 from earwitness.wording import describe_voices
 
 WITHOUT_SPEECH = ("no_speech", "too_little_speech")
+_GLANCE: Seconds = 10
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Listener:
     def key(self) -> str:
         """Listeners with one key hear the same."""
         return digest([self.extractor, self.diarizer, self.diarizer.network is not None])
+
+    def begins_wide(self, audio: Source | Signal) -> bool:
+        """A quick guess at whether a recording will be heard in the full band."""
+        front_end, start = self.extractor.front_end, next(read_pieces(audio, seconds=_GLANCE))
+        return front_end.analyse(start, "full")[self.diarizer.bandwidth] >= front_end.full_band
 
     def hear(self, audio: Source | Signal, *, widest_only: bool = False) -> list[Heard]:
         """Each voice that has enough speech, or only the recording's chosen `talker`.

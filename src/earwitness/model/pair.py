@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import Any
 
 from earwitness.audio.held import hold_channels, timeline
@@ -35,15 +36,27 @@ class Pair:
     as_one: bool = False
 
     @staticmethod
-    def of(listener: Listener, each: SideBySide, a: Source | Signal, b: Source | Signal) -> Pair:
+    def of(
+        listener: Listener,
+        each: SideBySide,
+        a: Source | Signal,
+        b: Source | Signal,
+        *,
+        alone: bool = False,
+    ) -> Pair:
         """`each` maps a function over the two sides, as `map` would.
 
         An excerpt of the other recording keeps its audio, and meets the rest of that recording.
+        `alone` says that the two meet no third, so need no band but the one that they share.
         """
         sides, sketches = zip(*each(_open, [a, b]), strict=True)
         found = [find_common(*pair) for pair in product(*sketches)]
         common = [merge_spans(span for one in found for span in one.spans[i]) for i in (0, 1)]
         if not common[0]:
+            if alone and all(listener.begins_wide(channel) for channel in chain(*sides)):
+                heard = each(partial(listener.hear_channels, widest_only=True), sides)
+                if len({one.summary.band for one in chain(*heard)}) == 1:
+                    return Pair(heard)
             return Pair(each(listener.hear_channels, sides))
         inside = [sum(one.contained[i] for one in found) >= len(sides[i]) for i in (0, 1)]
         mostly = all(total_length(common[i]) >= _MOST * sketches[i][0].duration for i in (0, 1))
