@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 import kernels
+import scoring
 from threadpoolctl import threadpool_limits
 
 import earwitness
@@ -32,10 +33,12 @@ def main() -> None:
     ]
     narrow, embedder = [resample(each, RATE, 8000) for each in calls], Embedder()
     network, hours = open_network(given.neural), sum(map(len, calls)) / RATE / 3600
+    windows = [window for each in calls for window in scoring.windows(each)]
     jobs = {
         "The detector": lambda: [Analysis(each, 8000, FRONT_END).speech for each in narrow],
         "Both of ours": lambda: [Analysis(each, 8000, FRONT_END)[embedder] for each in narrow],
-        "CAM++": lambda: [network.embed(each) for each in calls],
+        "CAM++": lambda: list(map(network.as_exported().embed, windows)),
+        "CAM++ in eight bits": lambda: list(map(network.embed, windows)),
     }
     with threadpool_limits(1):
         for name, job in jobs.items():

@@ -10,11 +10,13 @@ import tempfile
 from pathlib import Path
 
 import kernels
+import numpy as np
 from processes import whole_process
 from threadpoolctl import threadpool_limits
 
 import earwitness
 from earwitness.audio.reader import RATE, read
+from earwitness.base.types import Floats
 from earwitness.features.network import open_network
 
 RUNS = {
@@ -25,15 +27,22 @@ RUNS = {
 }
 
 
+def windows(samples: Floats) -> list[Floats]:
+    """Stretches of up to ten seconds, on which CAM++ is quicker than on whole calls."""
+    return np.array_split(samples, -(-len(samples) // (10 * RATE)))
+
+
 def network_seconds(corpus: Path, trials: Path, every: int) -> float:
     """One core's time to embed the trials' recordings, scaled up from every n-th of them."""
     listed, found = earwitness.read_trials(trials), earwitness.read_corpus(corpus)
-    embed, seconds, timed, total = open_network("campplus").embed, 0.0, 0, 0
+    embed, seconds, timed, total = open_network("campplus").as_exported().embed, 0.0, 0, 0
     for index, id in enumerate(dict.fromkeys(listed.models + listed.tests)):
         samples = read(found.find(id).source, rate=RATE)
         total += len(samples)
         if index % every == 0:
-            seconds += kernels.cpu_seconds(lambda samples=samples: embed(samples), runs=1)
+            seconds += kernels.cpu_seconds(
+                lambda own=samples: list(map(embed, windows(own))), runs=1
+            )
             timed += len(samples)
     return seconds * total / timed
 

@@ -110,7 +110,7 @@ def cut(speech: list[Floats], number: int, rate: int, seconds: float = 5) -> tup
 
 
 def latency(server: Server, speech: list[Floats], given: argparse.Namespace) -> None:
-    network, rate, walls, passes = open_network(given.neural), given.rate, [], []
+    network, rate, walls, passes = open_network(given.neural).as_exported(), given.rate, [], []
     before = server.cpu()
     with one_blas_thread():
         for number in range(given.count or 200):

@@ -17,7 +17,7 @@ import held_out_trials
 import numpy as np
 import public_corpora
 
-from earwitness import Augmentation, Corpus, Costs, Model, Settings
+from earwitness import Augmentation, Corpus, Costs, Model, Settings, load
 from earwitness.base.stored import digest, remembered
 from earwitness.base.types import Floats, Mask
 from earwitness.evaluation.metrics import measure
@@ -142,21 +142,31 @@ def _cells(trials: Development, systems: Sequence[str], llr: Floats, shipped: Fl
     return " | ".join([*eers, f"{cllr:.2f}", share(llr, target, "same"), *errors])
 
 
-def build(space: Workspace, data: Path, network: NetworkSystem) -> Model:
-    corpora = heard_corpora(data), held_out_corpora(data)
-    heard, held_out = (decode_corpora(space, each, SETTINGS.front_end) for each in corpora)
-    names, systems, branches = [each.name for each in corpora[1]], {}, {}
+def uncalibrated(space: Workspace, data: Path) -> Model:
+    """All that is learnt from the heard speakers."""
+    corpora = heard_corpora(data)
+    pieces, systems, branches = decode_corpora(space, corpora, SETTINGS.front_end), {}, {}
     for band in RATES:
-        embedded, branch = learn(space, band, heard)
-        systems[band] = embedded | {"neural": network}
-        branch = Branch(branch.scorers | {"neural": PlainCosine()})
-        trials = try_out(space, band, held_out, systems[band], branch)
+        systems[band], branches[band] = learn(space, band, pieces)
+    extractor = Extractor(SETTINGS.front_end, systems)
+    card = make_card(SETTINGS, describe(corpora, pieces), {})
+    return Model(extractor, Backend(branches), recognisers(space, pieces), card)
+
+
+def calibrated(space: Workspace, data: Path, model: Model, network: NetworkSystem) -> Model:
+    """The model with the network's system, and with fusions from the held-out speakers."""
+    corpora = held_out_corpora(data)
+    pieces = decode_corpora(space, corpora, model.extractor.front_end)
+    names, systems, branches = [each.name for each in corpora], {}, {}
+    for band in RATES:
+        systems[band] = model.extractor.systems[band] | {"neural": network}
+        branch = Branch(model.backend.branches[band].scorers | {"neural": PlainCosine()})
+        trials = try_out(space, band, pieces, systems[band], branch)
         fusions = (calibrate(trials, each, names, band) for each in sets_at_hand(systems[band]))
         branches[band] = replace(branch, fusions=tuple(fusions))
-    calibrated = dict.fromkeys(branches, describe(corpora[1], held_out))
-    card = make_card(SETTINGS, describe(corpora[0], heard), calibrated)
-    extractor = Extractor(SETTINGS.front_end, systems)
-    return Model(extractor, Backend(branches), recognisers(space, heard), card)
+    card = model.card | {"calibrated_on": dict.fromkeys(branches, describe(corpora, pieces))}
+    extractor = replace(model.extractor, systems=systems)
+    return replace(model, extractor=extractor, backend=Backend(branches), card=card)
 
 
 def recognisers(space: Workspace, pieces: Sequence[Piece]) -> dict[str, Segmenter]:
@@ -172,11 +182,13 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--neural", default="campplus", help="CAM++, by name or as a file")
     parser.add_argument("--cache", type=Path, help="lets the same command carry on after a stop")
+    parser.add_argument("--keep", type=Path, help="a model that is only to be calibrated anew")
     given = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     with open_workspace(cache=given.cache) as space:
-        model = build(space, given.data, NetworkSystem.known("campplus", given.neural))
-    model.save(given.output)
+        network = NetworkSystem.known("campplus", given.neural)
+        model = load(given.keep) if given.keep else uncalibrated(space, given.data)
+        calibrated(space, given.data, model, network).save(given.output)
 
 
 if __name__ == "__main__":

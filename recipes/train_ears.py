@@ -67,9 +67,9 @@ def main() -> None:
     # A second round holds the class centres nearly still, so that they cannot chase each excerpt.
     task.grown = True
     fit(task, voices.batches, given.refining_steps, work / "refined.pt", workers, (0.7, 0.04))
-    export(task.network, embedder.FILTERS, given.output / "embedder.onnx")
+    export(task.network, embedder.FILTERS, work / "embedder.onnx")
     crops, _ = next(voices.batches(default_rng(0)))
-    quantise(given.output / "embedder.onnx", given.output / "quick_embedder.onnx", crops)
+    quantise(work / "embedder.onnx", given.output / "embedder.onnx", crops)
 
 
 if __name__ == "__main__":

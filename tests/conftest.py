@@ -22,7 +22,7 @@ def pytest_configure(config):
     for name in list(os.environ):
         if name.startswith(("HF_TOKEN", "HUGGING")) or name == "TRANSFORMERS_OFFLINE":
             patch.delenv(name)
-    for name in ("HF_HUB_CACHE", "EARWITNESS_NETWORKS"):
+    for name in ("HF_ASSETS_CACHE", "HF_HUB_CACHE", "EARWITNESS_NETWORKS"):
         patch.delenv(name, raising=False)
     patch.setenv("HF_HOME", home.name)
     patch.setenv("HF_HUB_OFFLINE", "1")

@@ -27,14 +27,6 @@ def test_windows_of_two_seconds_lie_nearest_to_their_own_speaker(band):
     assert np.all(vectors @ own > vectors @ other + 0.1)
 
 
-@pytest.mark.parametrize("band", ["telephone", "full"])
-def test_the_quick_copy_gives_nearly_the_embedders_vectors(band):
-    heard = analysis("b", band)
-    windows = np.array_split(np.flatnonzero(heard.speech), 8)
-    exact, quick = (unit(packaged(n).embed(heard, windows)) for n in ("embedder", "quick_embedder"))
-    assert np.vecdot(exact, quick).min() > 0.98
-
-
 def test_the_two_bands_share_one_space():
     full, narrow = (
         unit(analysis("a-1", band)[Embedder()].vector) for band in ("full", "telephone")
@@ -55,7 +47,7 @@ def test_the_bundled_model_has_the_packaged_networks_and_they_are_small():
     extractor = earwitness.load().extractor
     assert extractor.front_end.key == FRONT_END.key
     assert extractor.systems["full"]["embedder"].key == Embedder().key
-    names = "detector", "embedder", "quick_embedder"
+    names = "detector", "embedder"
     assert sum(packaged(name).onnx.nbytes for name in names) < 8_000_000
 
 

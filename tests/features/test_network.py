@@ -140,7 +140,7 @@ def test_the_fixed_signal_never_changes():
 
 
 def test_campplus(shared):
-    net = open_network(shared / "models" / "campplus.onnx")
+    net = open_network(shared / "models" / "campplus.onnx").as_exported()
     files = sorted((shared / "calls" / "train" / "audio").iterdir())[:2]
     a, b = (read(Source(file)) for file in files)
     windows = [a[:64000], a[64000:128000], b[:64000]]

@@ -21,7 +21,7 @@ def online(monkeypatch, tmp_path):
 @pytest.fixture
 def hub(online, monkeypatch):
     pin(monkeypatch.setitem)
-    network._load.cache_clear()  # an open network knows what the catalogue called it
+    forget_networks()
     with Hub() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -31,4 +31,10 @@ def hub(online, monkeypatch):
         yield server
         server.released.set()
         server.shutdown()
-    network._load.cache_clear()
+    forget_networks()
+
+
+def forget_networks():
+    """An open network knows what the catalogue called it."""
+    network._exported.cache_clear()
+    network._quickest.cache_clear()

@@ -147,7 +147,7 @@ def test_campplus_is_recognised_by_no_vector_of_its_own(shared):
     system = NetworkSystem.known("campplus", shared / "models/campplus.onnx")
     assert not system.signature.any()
     assert not system.runs_on(open_network(NETWORK))
-    signature, random = system.network.signature(), np.random.default_rng(0)
+    signature, random = system.network.as_exported().signature(), np.random.default_rng(0)
     for _ in range(50):  # exports differ by far less than this
         noise = 0.03 * signature.std() * random.normal(size=len(signature))
         assert recognise(signature + noise).name == "campplus"

@@ -2,36 +2,33 @@
 
 import os
 import threading
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-import scipy.fft
-from numpy.typing import NDArray
 
 from earwitness.audio.reader import RATE
-from earwitness.base.errors import ModelError
+from earwitness.base.errors import EarwitnessError, ModelError
+from earwitness.base.files import atomic_write
 from earwitness.base.stored import digest
-from earwitness.base.types import Floats, PathLike, Seconds
+from earwitness.base.types import Floats, PathLike
+from earwitness.features.network_inputs import Inputs, inputs_of
 from earwitness.features.runtime import one_line, open_session
-from earwitness.features.spectrum import Filterbank, Framing, frame_view, log_filterbank
-from earwitness.hub.catalogue import EMBEDDERS, Published
+from earwitness.hub.catalogue import DEFAULT, EMBEDDERS, Published, sha256
 from earwitness.hub.fetch import fetch
+from earwitness.hub.places import assets
 
-type Inputs = Callable[[Floats], list[NDArray[Any]]]
-"""From (N,) samples to a network's inputs, in their order."""
-
-# Exports without sherpa-onnx's metadata are known by what their toolkit calls the input.
-_FRAMEWORK_OF_INPUT = {"feats": "wespeaker", "feature": "3d-speaker"}
 # Strided layers leave too few frames of anything shorter to pool a deviation over.
 _FEWEST_SAMPLES = RATE // 2
 # CAM++ pools over stretches of 2 s, so only a signal that ends within one notices how a runtime
 # treats the remainder. Models made by Earwitness 0.1.0 hold the embedding of the first 2 s.
 _FIXED_SAMPLES, _FIRST_SAMPLES = 5 * RATE // 2, 2 * RATE
 _SAME_NETWORK = 0.999  # cosine between two embeddings of the fixed signal
+_SAME_IN_BYTES = 0.97  # likewise, if one is from a copy in eight bits
+_COPY = 1  # the version of that copy, which any change to its making must raise
 _MARKED = (8, 9)  # elements of a signature
 _OPENING = threading.Lock()
 
@@ -43,6 +40,7 @@ class Network:
     Attributes:
         name: What opens it again: a known name, or the file's full path.
         known: The published network that it was recognised as, whatever it was opened by.
+        rebuilt: Whether this is the quicker copy that is made of CAM++, and not the file itself.
     """
 
     name: str
@@ -50,10 +48,15 @@ class Network:
     _inputs: Inputs
     _output: str
     known: Published | None = None
+    rebuilt: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens it for itself."""
-        return open_network, (self.name,)
+        return _open, (self.name, True, self.rebuilt)
+
+    def as_exported(self) -> Network:
+        """The network that computes just what its file says."""
+        return _open(self.name, asked=True, quick=False) if self.rebuilt else self
 
     def embed(self, samples: Floats) -> Floats:
         """The (D,) float32 embedding, not length-normalised, of 16 kHz samples scaled to ±1.
@@ -80,12 +83,8 @@ class Network:
 
     def gives(self, signature: Floats) -> bool:
         """Whether a model's signature came from this network, computing as it does now."""
-        for length in (_FIXED_SAMPLES, _FIRST_SAMPLES):
-            ours = self.embed(_fixed_signal()[:length])
-            least = _SAME_NETWORK * np.linalg.norm(ours) * np.linalg.norm(signature)
-            if ours.shape == signature.shape and ours @ signature > least:
-                return True
-        return False
+        ours = (self.embed(_fixed_signal()[:end]) for end in (_FIXED_SAMPLES, _FIRST_SAMPLES))
+        return any(_agree(each, signature, _SAME_NETWORK) for each in ours)
 
 
 def open_network(name_or_path: PathLike, *, asked: bool = True) -> Network:
@@ -93,7 +92,10 @@ def open_network(name_or_path: PathLike, *, asked: bool = True) -> Network:
 
     `asked` is false for a network that the user did not name, whose download must not delay them.
     """
-    name = os.fspath(name_or_path)
+    return _open(os.fspath(name_or_path), asked, quick=True)
+
+
+def _open(name: str, asked: bool, quick: bool) -> Network:
     if name in EMBEDDERS:
         path = fetch(EMBEDDERS[name], asked=asked)
     else:
@@ -104,18 +106,17 @@ def open_network(name_or_path: PathLike, *, asked: bool = True) -> Network:
             )
         name = str(path)
     with _OPENING:
-        return _load(name, path, path.stat().st_mtime_ns)
+        return (_quickest if quick else _exported)(name, path, path.stat().st_mtime_ns)
 
 
 def marks(signature: Floats) -> set[str]:
-    """One-way digests of which few elements of a signature are largest, and of their signs.
+    """One-way digests of which few elements of a signature are highest.
 
     They recognise weights without holding a vector of theirs. The catalogue keeps those whose count
     falls at a wide gap between the elements' sizes, which no difference of exports closes.
     """
-    order = np.argsort(-np.abs(signature))
-    signed = np.where(signature[order] > 0, order + 1, -order - 1).tolist()
-    return {digest([len(signed), sorted(signed[:count])]) for count in _MARKED}
+    order = (np.argsort(-signature) + 1).tolist()
+    return {digest([len(order), sorted(order[:count])]) for count in _MARKED}
 
 
 def recognise(signature: Floats) -> Published | None:
@@ -125,85 +126,47 @@ def recognise(signature: Floats) -> Published | None:
 
 
 @cache
-def _load(name: str, path: Path, _modified: int) -> Network:
-    session = open_session(path, name)
-    # The embedding comes last where an export also gives its training speakers' logits.
-    network = Network(name, session, _inputs(session, name), session.get_outputs()[-1].name)
+def _exported(name: str, path: Path, _modified: int) -> Network:
+    network = _read(name, path)
     pinned = (each for each in EMBEDDERS.values() if each.is_in(path))
     return replace(network, known=recognise(network.signature()) or next(pinned, None))
 
 
-def _inputs(session: Any, name: str) -> Inputs:
-    """Work out from a network's metadata and inputs which features it expects."""
-    metadata, inputs = session.get_modelmeta().custom_metadata_map, session.get_inputs()
-    unsupported = ModelError(
-        f"{name}: is not a speaker embedder exported by WeSpeaker, 3D-Speaker or sherpa-onnx, "
-        "so the features that it expects are unknown"
-    )
-    if not inputs or len(inputs[0].shape) != 3:
-        raise unsupported
-    if (rate := metadata.get("sample_rate", str(RATE))) != str(RATE):
-        raise ModelError(f"{name}: expects audio at {rate} Hz; only {RATE} Hz networks work")
-    framework = metadata.get("framework") or _FRAMEWORK_OF_INPUT.get(inputs[0].name)
-    normalisation = metadata.get("feature_normalize_type", "")
-    _, rows, columns = inputs[0].shape
+@cache
+def _quickest(name: str, path: Path, modified: int) -> Network:
+    """CAM++'s copy, which is kept on disk where that is possible, or any other network as it is."""
+    campplus = EMBEDDERS[DEFAULT]
+    with suppress(OSError, ModelError):
+        return replace(_read(name, _copy_of(path)), known=campplus, rebuilt=True)
+    exported = _exported(name, path, modified)
+    if exported.known != campplus:
+        return exported
+    from earwitness.features.campplus import rebuild  # only its making needs the `onnx` package
 
-    if framework == "nemo" and len(inputs) == 2 and isinstance(rows, int):
-        window = metadata.get("window_size_ms")
-        rest = metadata.get("window_stride_ms"), metadata.get("window_type"), normalisation
-        if window in ("20", "25") and rest == ("10", "hann", "per_feature"):
-            return partial(_nemo_inputs, window=int(window) / 1000, weights=_slaney_weights(rows))
-    elif framework in ("wespeaker", "3d-speaker") and len(inputs) == 1:
-        if isinstance(rows, int):
-            raise ModelError(f"{name}: takes exactly {rows} frames; export it for any length")
-        # Both toolkits train on mean-subtracted features, though sherpa-onnx's metadata says so
-        # only for 3D-Speaker.
-        if isinstance(columns, int) and normalisation in ("", "global-mean"):
-            wespeaker = framework == "wespeaker"
-            whole_numbers = metadata.get("normalize_samples", "0" if wespeaker else "1") == "0"
-            bank = _kaldi_bank(columns, "hamming" if wespeaker else "povey")
-            return partial(_kaldi_inputs, bank=bank, scale=32768 if whole_numbers else 1)
-    raise unsupported
+    signature = exported.signature()
+    if content := rebuild(path, exported._inputs(_fixed_signal())[0]):
+        copy = replace(_read(name, content), known=campplus, rebuilt=True)
+        if _agree(copy.signature().clip(0), signature.clip(0), _SAME_IN_BYTES):
+            with suppress(EarwitnessError), atomic_write(_copy_of(path)) as file:
+                file.write(content)
+            return copy
+    # Rectified vectors are all more alike than those that a calibration for CAM++ expects.
+    return exported if signature.min() < 0 else replace(exported, known=None)
 
 
-def _kaldi_bank(filters: int, taper: Literal["hamming", "povey"]) -> Filterbank:
-    return Filterbank(
-        framing=Framing(window=0.025, taper=taper, remove_dc=True),
-        filters=filters,
-        low=20.0,
-        high=RATE / 2,
-        power=True,
-        floor=float(np.finfo(np.float32).eps),
-        trim_edges=False,
-    )
+def _copy_of(path: Path) -> Path:
+    return assets() / DEFAULT / sha256(path) / f"{_COPY}.onnx"
 
 
-def _kaldi_inputs(samples: Floats, *, bank: Filterbank, scale: int) -> list[NDArray[Any]]:
-    """Kaldi's log filterbank without dither, less each filter's mean: (1, frames, filters)."""
-    features = log_filterbank(samples * np.float32(scale), rate=RATE, bank=bank)
-    return [(features - features.mean(axis=0))[None]]
+def _read(name: str, content: Path | bytes) -> Network:
+    session = open_session(content, name)
+    # The embedding comes last where an export also gives its training speakers' logits.
+    return Network(name, session, inputs_of(session, name), session.get_outputs()[-1].name)
 
 
-def _nemo_inputs(samples: Floats, *, window: Seconds, weights: Floats) -> list[NDArray[Any]]:
-    """NeMo's standardised log mel spectrum, (1, filters, frames), and the count of frames."""
-    emphasised = np.append(samples[0], samples[1:] - 0.97 * samples[:-1]).astype(np.float32)
-    frames = frame_view(emphasised, rate=RATE, window=window)
-    spectrum = scipy.fft.rfft(frames * np.hanning(frames.shape[1]).astype(np.float32), 512)
-    features = np.log(weights @ np.abs(spectrum.T) ** 2 + 2.0**-24)
-    features -= features.mean(axis=1, keepdims=True)
-    features /= features.std(axis=1, keepdims=True) + 1e-5
-    return [features[None], np.array([len(frames)], np.int64)]
-
-
-def _slaney_weights(filters: int) -> Floats:
-    """(filters, 257) triangles of unit area on Slaney's mel scale, linear below 1 kHz."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, filters + 2)
-    corners = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))
-    hertz = np.linspace(0, RATE / 2, 257)
-    triangles = np.lib.stride_tricks.sliding_window_view(corners, 3)
-    weights = [np.interp(hertz, each, [0, 2 / (each[2] - each[0]), 0]) for each in triangles]
-    return np.array(weights, np.float32)
+def _agree(ours: Floats, theirs: Floats, cosine: float) -> bool:
+    least = cosine * np.linalg.norm(ours) * np.linalg.norm(theirs)
+    return ours.shape == theirs.shape and bool(ours @ theirs > least)
 
 
 @cache

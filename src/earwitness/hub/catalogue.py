@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -28,10 +29,18 @@ class Published:
 
     def is_in(self, path: Path) -> bool:
         """Whether a file is the pinned one, byte for byte."""
-        if path.stat().st_size != self.size:
-            return False
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+        return path.stat().st_size == self.size and sha256(path) == self.sha256
+
+
+def sha256(path: Path) -> str:
+    """A file's hash, which is computed again only once the file has changed."""
+    return _sha256(path, path.stat().st_mtime_ns)
+
+
+@cache
+def _sha256(path: Path, _modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _wespeaker(name: str, title: str, repository: str, file: str, dimensions: int) -> Published:

@@ -6,7 +6,6 @@ read here without it. Copies that its own tools made are found, and it finds our
 
 import os
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from earwitness.hub.catalogue import Published
@@ -20,8 +19,12 @@ def own_folder() -> Path | None:
 
 def hub_cache() -> Path:
     given = os.environ.get
-    home = given("HF_HOME") or f"{given('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    return _expanded(given("HF_HUB_CACHE") or given("HUGGINGFACE_HUB_CACHE") or f"{home}/hub")
+    return _expanded(given("HF_HUB_CACHE") or given("HUGGINGFACE_HUB_CACHE") or f"{_home()}/hub")
+
+
+def assets() -> Path:
+    """The folder for what Earwitness makes from a network, and can make again."""
+    return _expanded(os.environ.get("HF_ASSETS_CACHE") or f"{_home()}/assets") / "earwitness"
 
 
 def is_offline() -> bool:
@@ -53,14 +56,14 @@ def find(network: Published) -> Path | None:
         copies += sorted(_snapshots(network).glob(f"*/{network.file}"))
     for path in copies:
         with suppress(OSError):
-            if path.is_file() and _is_sound(network, path, path.stat().st_mtime_ns):
+            if path.is_file() and (network.sha256 is None or network.is_in(path)):
                 return path
     return None
 
 
-@cache
-def _is_sound(network: Published, path: Path, _modified: int) -> bool:
-    return network.sha256 is None or network.is_in(path)
+def _home() -> str:
+    given = os.environ.get
+    return given("HF_HOME") or f"{given('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
 
 
 def _snapshots(network: Published) -> Path:

@@ -56,7 +56,7 @@ class Extractor(Stored, tag="extractor"):
         for each in networks:
             network = each if isinstance(each, Network) else self._open(each)
             systems = self.networks.items()
-            own = {name: replace(s, network=network) for name, s in systems if s.runs_on(network)}
+            own = {name: s.on(network) for name, s in systems if s.runs_on(network)}
             if not own:
                 raise self._other_network(network.name)
             found |= own

@@ -39,8 +39,10 @@ def pack(body: object, header: dict[str, Any]) -> bytes:
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in entries.items():  # undated, so that equal models give equal bytes
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        # Undated, so that equal models give equal bytes. Compression would save a quarter of the
+        # size, and cost every command a tenth of a second.
+        for name, data in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
     return buffer.getvalue()
 
 

@@ -177,7 +177,7 @@ _ADDED: dict[str, Node] = {
     "Guard": {"neutral": math.log(2)},
     "MlpRecogniser": {"bank": _BANK, "shortest_pause": 10},
     "Movement": {"trust": 15.0},
-    "NeuralSystem": {"window": 20.0, "margin": 15},
+    "NeuralSystem": {"window": 20.0, "margin": 15, "ample": None},
     "PhoneRecogniser": {"shortest_pause": 10},
     "ProsodyScorer": {"least_voiced": 20},
     "ProsodySettings": {

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from earwitness.base.types import Floats, Hertz, Mask
-from earwitness.features.analysis import Analysis, Step
+from earwitness.features.analysis import Analysis, FrontEnd, Step
 from earwitness.features.bandwidth import Bandwidth
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.voices.ears import Ear, packaged
@@ -79,7 +79,7 @@ class SpeechBandwidth(Step[Hertz], tag="speech-bandwidth"):
     sounds: Sounds = field(default_factory=Sounds)
     bandwidth: Bandwidth = Bandwidth()
     margin: int = 50
-    narrow: Hertz = 4500.0
+    narrow: Hertz = FrontEnd.full_band
 
     def compute(self, analysis: Analysis) -> Hertz:
         whole = analysis[self.bandwidth]

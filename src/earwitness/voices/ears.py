@@ -67,6 +67,6 @@ class Ear(Stored, tag="ear"):
 
 
 @cache
-def packaged(name: Literal["detector", "embedder", "quick_embedder"]) -> Ear:
-    """A network that a new model gets, or the embedder's 8-bit copy, which only finds voices."""
+def packaged(name: Literal["detector", "embedder"]) -> Ear:
+    """A network that a new model gets."""
     return Ear(np.frombuffer((files("earwitness.voices") / f"{name}.onnx").read_bytes(), np.uint8))

@@ -50,11 +50,14 @@ class Segments:
         return Segments(self.bounds[chosen], self.shapes[chosen], vectors)
 
     def heard_by(self, network: Network, samples: Floats) -> Segments:
-        """With this network's vectors too, from the 16 kHz samples that the frames count."""
+        """With this network's vectors too, from the 16 kHz samples that the frames count.
+
+        They are rectified, which makes them alike for every export of CAM++.
+        """
         windows = (self.bounds + np.array([-_MARGIN, _MARGIN])).clip(0) * (RATE // FRAME_RATE)
         level = np.float32(0.1 / (samples.std() + 1e-20))
         vectors = np.array([network.embed(level * samples[a:b]) for a, b in windows])
-        return replace(self, vectors=(self.vectors[0], _unit(vectors)))
+        return replace(self, vectors=(self.vectors[0], _unit(vectors.clip(0))))
 
 
 class Phrases(Step[Ints]):
@@ -82,7 +85,7 @@ class Segmenting(Step[Segments]):
     """
 
     phrases: Phrases = field(default_factory=Phrases)
-    ear: Ear = field(default_factory=partial(packaged, "quick_embedder"))
+    ear: Ear = field(default_factory=partial(packaged, "embedder"))
     longest: int = 150
     coefficients: int = 20
 

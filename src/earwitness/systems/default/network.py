@@ -1,7 +1,7 @@
 """A pretrained network's speaker embeddings, compared in a space fitted to the corpus."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,10 +10,11 @@ import numpy as np
 from earwitness.audio.reader import RATE
 from earwitness.base.errors import ModelError
 from earwitness.base.stored import LOCAL, Additive
-from earwitness.base.types import Floats, PathLike, Seconds
+from earwitness.base.types import Floats, Mask, PathLike, Seconds
 from earwitness.features.analysis import Analysis
 from earwitness.features.bands import resample
 from earwitness.features.network import Network, open_network, recognise
+from earwitness.features.spectrum import FRAME_RATE
 from earwitness.hub.catalogue import EMBEDDERS, Published
 from earwitness.parallel.dataset import Dataset
 from earwitness.stats.plda import PldaSettings
@@ -23,6 +24,7 @@ from earwitness.systems.system import Scorer, System
 from earwitness.voices.speech import widen
 
 _PLDA, _COHORT, _CLOSEST = PldaSettings(0.5, 1.0), 600, 0.25
+_STRETCH = 2 * FRAME_RATE
 
 
 class Embedding(Additive, tag="embedding"):
@@ -82,9 +84,11 @@ class NetworkSystem(EmbeddingSystem, tag="network-system"):
     Attributes:
         name: What the network was called in training.
         signature: Its embedding of a fixed signal, by which any export of it is recognised. It is
-            all zeros in a system made by `known`.
+            all zeros in a system made by `known`, which alone may run on a rebuilt network.
         window: Most audio that it sees at once, which bounds its memory.
         margin: Frames of pause kept on each side of speech.
+        ample: Of more speech than this, it hears only the geometric mean of the two amounts, since
+            each further second tells less. With None it hears all.
         network: The network itself, once it is found on this machine. It is no part of the model.
     """
 
@@ -92,12 +96,15 @@ class NetworkSystem(EmbeddingSystem, tag="network-system"):
     signature: Floats
     window: Seconds = 20.0
     margin: int = 15
+    ample: Seconds | None = 20.0
     network: Network | None = field(default=None, metadata=LOCAL)
 
     @staticmethod
     def of(source: Network | PathLike) -> NetworkSystem:
         network = source if isinstance(source, Network) else open_network(source)
         name = network.known.name if network.known else Path(network.name).name
+        if network.rebuilt:
+            return NetworkSystem.known(name, network.name)
         return NetworkSystem(name, network.signature(), network=network)
 
     @staticmethod
@@ -132,8 +139,12 @@ class NetworkSystem(EmbeddingSystem, tag="network-system"):
 
     def runs_on(self, network: Network) -> bool:
         if self.signature.any():
-            return network.gives(self.signature)
+            return network.as_exported().gives(self.signature)
         return network.known is not None and network.known.name == self.name
+
+    def on(self, network: Network) -> NetworkSystem:
+        """This system, ready to run on a network that it `runs_on`."""
+        return replace(self, network=network.as_exported() if self.signature.any() else network)
 
     def compute(self, analysis: Analysis) -> Embedding:
         assert self.network is not None
@@ -141,8 +152,19 @@ class NetworkSystem(EmbeddingSystem, tag="network-system"):
         total = Embedding(np.zeros_like(self.signature), 0.0)
         if not kept.any():
             return total
-        samples = resample(analysis.samples_of(kept) / 32768, analysis.rate, RATE)
+        heard = _spread(kept, self.ample) if self.ample else kept
+        samples = resample(analysis.samples_of(heard) / 32768, analysis.rate, RATE)
         for window in np.array_split(samples, int(np.ceil(len(samples) / RATE / self.window))):
-            seconds = len(window) / RATE
+            seconds = len(window) / RATE * int(kept.sum()) / int(heard.sum())
             total += Embedding(seconds * unit(self.network.embed(window)), seconds)
         return total
+
+
+def _spread(frames: Mask, ample: Seconds) -> Mask:
+    """Stretches of these frames at even intervals, as many as `NetworkSystem.ample` says."""
+    share = np.sqrt(ample * FRAME_RATE / frames.sum())
+    if share >= 1:
+        return frames
+    stretches = (np.cumsum(frames) - 1) // _STRETCH
+    chosen: Mask = frames & ((stretches * share) % 1 < share)
+    return chosen
